@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.22)
+project(traceanalyze VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Explains why CUDA transfers did not overlap, and what a fix would save")
+
+option(TRACEANALYZE_CUDA "Build the collector and workloads if the CUDA Toolkit is found" ON)
+option(TRACEANALYZE_TESTS "Build the tests" ON)
+option(TRACEANALYZE_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(Targets)
+include(Cuda)
+
+find_package(absl REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+
+# A folder may use only those above it.
+add_subdirectory(src/base)
+
+add_subdirectory(src/trace)
+
+add_subdirectory(src/cli)
+
+if(TRACEANALYZE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

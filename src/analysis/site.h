@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "trace/trace.h"
+
+namespace traceanalyze {
+
+// A Frame that stands without its Trace.
+struct SourceLocation {
+  std::string file;
+  uint32_t line = 0;
+  std::string function;
+  std::string module;
+  uint64_t offset = 0;
+};
+
+// Where in the program a call was made.
+struct CallSite {
+  std::string call;         // "cudaMemcpyAsync"
+  SourceLocation location;  // The innermost frame of the user's own code; empty without a stack.
+  std::string range;        // The enclosing operator or annotation, which stands in for a stack.
+  std::vector<SourceLocation> stack;  // Innermost first.
+  bool sampled = false;
+};
+
+// Finds the user's line behind each call.
+class SiteLocator {
+ public:
+  explicit SiteLocator(const Trace& trace);
+
+  // Equal for calls of one name from one line of the user's code or, lacking a stack, from ranges
+  // of one name, numbering aside. Cheap enough to ask for every call.
+  uint64_t KeyOf(CallIndex call) const;
+
+  CallSite Describe(CallIndex call) const;
+
+ private:
+  const Trace& trace_;
+};
+
+}  // namespace traceanalyze

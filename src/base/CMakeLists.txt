@@ -1,0 +1,6 @@
+traceanalyze_library(base
+  SOURCES
+    installation.cc
+    units.cc
+  LIBRARIES absl::str_format)
+target_compile_definitions(traceanalyze_base PRIVATE TRACEANALYZE_VERSION="${PROJECT_VERSION}")

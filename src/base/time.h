@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+namespace traceanalyze {
+
+// A duration, or a moment counted from the trace's start.
+using Nanos = int64_t;
+
+inline constexpr Nanos kMicrosecond = 1'000;
+inline constexpr Nanos kMillisecond = 1'000'000;
+inline constexpr Nanos kSecond = 1'000'000'000;
+
+// The half-open span [start, end).
+struct Interval {
+  Nanos start = 0;
+  Nanos end = 0;
+
+  Nanos duration() const { return end - start; }
+  bool Contains(Nanos moment) const { return start <= moment && moment < end; }
+  Nanos OverlapWith(Interval other) const {
+    return std::max<Nanos>(0, std::min(end, other.end) - std::max(start, other.start));
+  }
+  bool operator==(const Interval&) const = default;
+};
+
+}  // namespace traceanalyze

@@ -1,0 +1,37 @@
+// How a command describes itself. Only the parser includes CLI11, which is slow to compile.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace traceanalyze {
+
+struct Option {
+  // As CLI11 spells them: "-o,--output" for an option, "TRACE" for a positional argument.
+  std::string names;
+  std::string value_name;  // "FILE"; empty for a flag.
+  std::string help;
+  // Where the value goes. A bool makes a flag, and a vector makes the option repeatable.
+  std::variant<bool*, double*, uint64_t*, std::string*, std::optional<double>*,
+               std::optional<uint64_t>*, std::optional<std::string>*, std::vector<std::string>*>
+      target;
+  bool required = false;
+  std::vector<std::string> choices;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::vector<Option> options;
+  // Runs once the options are parsed, and owns what they point to. Returns the exit status, or
+  // throws Error.
+  std::function<int()> run;
+  // The first positional argument and all after it belong to another program, options included.
+  bool takes_program = false;
+};
+
+}  // namespace traceanalyze

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/scope.h"
+#include "rules/diagnosis.h"
+#include "trace/trace.h"
+
+namespace traceanalyze {
+
+struct DiagnosisOptions {
+  double warning_share = 0.03;           // Of the window, or of the steady state.
+  std::vector<std::string> assumptions;  // Each --assume, as typed.
+  bool explain_ops = false;              // Fill DiagnosedTrace::ops, at a cost in memory.
+};
+
+// Why one operation started when it did.
+struct OpExplanation {
+  Nanos submitted = 0;
+  Nanos ready = 0;
+  // What it last waited for: "host", "stream", "event", "graph", "copy-engine", "multiprocessors",
+  // "legacy-stream", "hardware-queue" or "unexplained".
+  std::string_view waited_for;
+  OpIndex blocker = kNone;
+  bool inferred = false;
+  bool on_critical_path = false;
+  Interval fixed;  // Its time in the replay with every warning fixed.
+};
+
+struct DiagnosedTrace {
+  Diagnosis diagnosis;
+  std::vector<OpExplanation> ops;  // One for each of the Trace's, if asked for.
+};
+
+// Explains every wait, applies the rules and replays their fixes. Throws Error for an assumption
+// that cannot hold.
+DiagnosedTrace Diagnose(const Trace& trace, const Scope& scope, const DiagnosisOptions& options);
+
+}  // namespace traceanalyze

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace traceanalyze {
+
+// Ways in which a trace falls short of what happened. Each has a row in kLossKinds.
+enum class Loss : uint8_t {
+  kDroppedRecords,
+  kUnfinishedRecords,
+  kMalformedRecords,
+  kCutOffFiles,
+  kDamagedChunks,
+  kStoppedRecordings,
+  kDisplacedRecordings,
+};
+
+struct LossKind {
+  Loss loss;
+  std::string_view key;  // In JSON reports.
+  std::string_view meaning;
+};
+
+inline constexpr std::array kLossKinds = {
+    LossKind{Loss::kDroppedRecords, "dropped_records", "records that the recorder dropped"},
+    LossKind{Loss::kUnfinishedRecords, "unfinished_records",
+             "operations without times, still running when recording ended"},
+    LossKind{Loss::kMalformedRecords, "malformed_records", "records that could not be read"},
+    LossKind{Loss::kCutOffFiles, "cut_off_files", "files that end early"},
+    LossKind{Loss::kDamagedChunks, "damaged_chunks", "parts of a recording that are damaged"},
+    LossKind{Loss::kStoppedRecordings, "stopped_recordings",
+             "recordings stopped by a full disk or the size cap"},
+    LossKind{Loss::kDisplacedRecordings, "displaced_recordings",
+             "recordings whose records went to another CUPTI client"},
+};
+
+// A count for each kind of loss. Any loss marks a report incomplete.
+class Losses {
+ public:
+  uint64_t& operator[](Loss loss) { return counts_[static_cast<size_t>(loss)]; }
+  uint64_t operator[](Loss loss) const { return counts_[static_cast<size_t>(loss)]; }
+  bool Any() const { return counts_ != decltype(counts_){}; }
+
+ private:
+  std::array<uint64_t, kLossKinds.size()> counts_ = {};
+};
+
+}  // namespace traceanalyze

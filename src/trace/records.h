@@ -1,0 +1,131 @@
+// What happened: work on the GPU, and the host's calls. A trace holds millions of each, so these
+// stay small, and what only a few of them have lives in a Trace's side tables.
+#pragma once
+
+#include <cstdint>
+
+#include "base/time.h"
+#include "trace/index.h"
+#include "trace/string_pool.h"
+
+namespace traceanalyze {
+
+enum class OpKind : uint8_t {
+  kCopy,
+  kKernel,
+  kMemset,
+  kHostFunction,  // A host callback holding its stream. Not GPU work: no total counts it.
+};
+
+enum class Direction : uint8_t { kUpload, kDownload, kOnDevice, kPeer, kOnHost, kNotACopy };
+
+enum class MemoryKind : uint8_t { kUnknown, kPageable, kPinned, kDevice, kArray, kManaged };
+
+enum class ChannelKind : uint8_t { kUnknown, kCompute, kCopy };
+
+// Why managed memory moved. A migration has no call, and no place in its stream's order.
+enum class Migration : uint8_t { kNotAMigration, kOnDemand, kPrefetch, kOther };
+
+// One operation in a stream.
+struct Op {
+  Interval time;
+  uint64_t bytes = 0;  // Copies and memsets.
+  StreamIndex stream = 0;
+  CallIndex call = kNone;  // The call that issued it. One graph launch issues many.
+  StringId name = 0;       // A kernel's, demangled.
+  // Kernels: blocks in the grid, saturating. Copies: how many a batched record stands for.
+  uint32_t count = 0;
+  uint32_t row_bytes = 0;          // A 2D or 3D copy's row width; zero if flat or unknown.
+  Index graph_node = kNone;        // Into Trace::graph_nodes.
+  uint16_t threads_per_block = 0;  // Zero if unknown.
+  uint16_t channel = 0;            // Meaningful where channel_kind is known.
+  OpKind kind = OpKind::kKernel;
+  Direction direction : 4 = Direction::kNotACopy;
+  Migration migration : 4 = Migration::kNotAMigration;
+  MemoryKind source : 4 = MemoryKind::kUnknown;
+  MemoryKind destination : 4 = MemoryKind::kUnknown;
+  ChannelKind channel_kind = ChannelKind::kUnknown;
+
+  bool IsMigration() const { return migration != Migration::kNotAMigration; }
+  bool CrossesLink() const {
+    return direction == Direction::kUpload || direction == Direction::kDownload;
+  }
+  bool IsPageable() const {
+    return kind == OpKind::kCopy &&
+           (source == MemoryKind::kPageable || destination == MemoryKind::kPageable);
+  }
+};
+static_assert(sizeof(Op) == 56);
+
+// What a call does, whichever API and variant it came through.
+enum class CallKind : uint8_t {
+  kOther,
+  kCopy,       // The synchronous forms: cudaMemcpy, cuMemcpyHtoD, ...
+  kCopyAsync,  // Batches and prefetches too.
+  kMemset,
+  kMemsetAsync,
+  kLaunch,
+  kGraphLaunch,
+  kHostFunction,
+  kEventRecord,
+  kStreamWaitEvent,
+  kStreamWaitValue,  // Orders a stream by memory contents, which no trace shows.
+  kEventSync,
+  kStreamSync,
+  kDeviceSync,
+  kEventQuery,
+  kStreamQuery,
+  kDeviceAlloc,
+  kDeviceFree,
+  kPoolAlloc,  // Stream-ordered: cudaMallocAsync.
+  kPoolFree,
+  kHostPin,    // cudaMallocHost, cudaHostAlloc, cudaHostRegister.
+  kHostUnpin,  // cudaFreeHost, cudaHostUnregister.
+  kModuleLoad,
+};
+
+enum class CallResult : uint8_t { kUnknown, kSuccess, kNotReady, kFailed };
+
+// One runtime or driver call. A driver call nested in a runtime call is not a second one.
+struct Call {
+  Interval time;
+  StringId name = 0;  // Without version or default-stream suffix: "cudaMemcpyAsync".
+  ThreadIndex thread = 0;
+  // The stream that it issues to, records in, waits for or makes wait. For a device
+  // synchronization, any stream of the context that it waits for. kNone if unknown.
+  StreamIndex stream = kNone;
+  // For a wait on an event or a query of one: the earlier kEventRecord call that it binds to.
+  CallIndex event_record = kNone;
+  StackIndex stack = kNone;  // Its innermost frame in Trace::stacks.
+  CallKind kind = CallKind::kOther;
+  CallResult result = CallResult::kUnknown;
+  bool stack_is_sampled = false;  // The stack was taken from a similar call, not this one.
+};
+static_assert(sizeof(Call) == 40);
+
+enum class RangeKind : uint8_t {
+  kAnnotation,  // The user's: an NVTX range, record_function, a profiler step.
+  kOperator,    // A framework's: aten::copy_. Kept only where it encloses a call.
+};
+
+struct Range {
+  Interval time;
+  StringId name = 0;
+  ThreadIndex thread = 0;
+  RangeKind kind = RangeKind::kAnnotation;
+};
+
+enum class OverheadKind : uint8_t {
+  kRecording,      // The recorder's own work, which the program would not do untraced.
+  kQueueFull,      // The driver waited for room in a launch queue.
+  kModuleLoading,  // The driver loaded or compiled a module or function on first use.
+};
+
+// Host time that the driver or the recorder accounted for.
+struct Overhead {
+  Interval time;
+  ThreadIndex thread = kNone;
+  OverheadKind kind = OverheadKind::kRecording;
+};
+
+}  // namespace traceanalyze

@@ -1,0 +1,74 @@
+// Where things ran: processes and their threads, devices and their contexts and streams.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "base/time.h"
+#include "trace/index.h"
+
+namespace traceanalyze {
+
+struct Process {
+  std::string host;  // Empty if unknown.
+  std::string program;
+  int64_t pid = 0;
+  std::optional<int> rank;
+  // Only the CUDA settings that change scheduling, such as CUDA_LAUNCH_BLOCKING.
+  std::map<std::string, std::string> cuda_settings;
+};
+
+struct Thread {
+  ProcessIndex process = 0;
+  int64_t id = 0;
+};
+
+// How fast the link between host and device moves a flat, pinned copy. Each array holds the
+// upload's value and then the download's.
+struct LinkRates {
+  std::array<double, 2> bytes_per_second = {};  // With the other direction idle.
+  std::array<double, 2> two_way_share = {};     // The part of that kept while both run.
+  std::array<Nanos, 2> copy_cost = {};          // The engine's time for a copy of no bytes.
+};
+
+// One GPU. Numbers are zero and strings empty where the source does not give them.
+struct Device {
+  std::string host;
+  std::string uuid;
+  std::string name;
+  int64_t id = 0;                  // As the source numbers it; every rank may have a device 0.
+  ProcessIndex first_process = 0;  // The first process seen to use it.
+  int copy_engines = 0;            // As reported (asyncEngineCount), not as observed.
+  int multiprocessors = 0;
+  int threads_per_multiprocessor = 0;
+  int pcie_generation = 0;
+  int pcie_lanes = 0;
+  bool integrated = false;  // Shares its memory with the CPU, as on Jetson.
+  std::optional<LinkRates> calibration;
+};
+
+struct Context {
+  ProcessIndex process = 0;
+  DeviceIndex device = 0;
+  int64_t id = 0;
+};
+
+enum class StreamKind : uint8_t {
+  kUnknown,
+  kBlocking,  // Includes per-thread default streams.
+  kNonBlocking,
+  kLegacy,
+};
+
+struct Stream {
+  ContextIndex context = 0;
+  DeviceIndex device = 0;  // The context's, repeated because nearly every analysis asks.
+  int64_t id = 0;
+  StreamKind kind = StreamKind::kUnknown;
+  int priority = 0;
+};
+
+}  // namespace traceanalyze

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "trace/losses.h"
+#include "trace/records.h"
+#include "trace/stacks.h"
+#include "trace/string_pool.h"
+#include "trace/topology.h"
+
+namespace traceanalyze {
+
+// Which facts a source records. Analysis may infer a missing one from timing, and then says so.
+struct Facts {
+  bool stream_kinds = false;
+  bool events = false;  // Which stream a wait is for, and which record it binds to.
+  bool memory_kinds = false;
+  bool copy_shapes = false;
+  bool channels = false;
+  bool graph_edges = false;
+  bool driver_overhead = false;  // Full launch queues and module loading.
+  bool stacks = false;
+  bool addresses = false;
+};
+
+// One input that went into a Trace.
+struct Source {
+  std::string name;      // The file's or folder's name, without the path to it.
+  std::string format;    // "recording", "pytorch", "nsys" or "nvprof".
+  std::string producer;  // For people: "Nsight Systems 2025.3", "CUPTI 13.0".
+  Facts facts;
+};
+
+// A node of an executable graph. Every launch of that graph runs it again.
+struct GraphNode {
+  // The nearest nodes before it that do work; empty nodes are passed through.
+  std::vector<Index> predecessors;
+  bool edges_known = false;
+};
+
+// Everything known about a run, whatever recorded it. Times count from the earliest record and
+// are never negative, no interval ends before it starts, and every index is valid or kNone.
+struct Trace {
+  std::vector<Source> sources;
+  Facts facts;  // Those that every source has.
+  Losses losses;
+  std::vector<std::string> notes;  // What the reader wants the user to know, in sentences.
+  StringPool strings;
+
+  std::vector<Process> processes;
+  std::vector<Thread> threads;
+  std::vector<Device> devices;
+  std::vector<Context> contexts;
+  std::vector<Stream> streams;
+
+  // Each of these is sorted by start time.
+  std::vector<Op> ops;
+  std::vector<Call> calls;
+  std::vector<Range> ranges;
+  std::vector<Overhead> overheads;
+
+  std::vector<GraphNode> graph_nodes;
+  std::vector<Frame> frames;
+  std::vector<StackNode> stacks;
+
+  DeviceIndex DeviceOf(const Op& op) const { return streams[op.stream].device; }
+  ProcessIndex ProcessOf(const Call& call) const { return threads[call.thread].process; }
+};
+
+}  // namespace traceanalyze

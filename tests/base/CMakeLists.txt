@@ -1,0 +1,4 @@
+traceanalyze_test(base
+  SOURCES
+    units_test.cc
+  LIBRARIES traceanalyze_base)
