@@ -24,6 +24,8 @@ add_subdirectory(src/base)
 
 add_subdirectory(src/trace)
 
+add_subdirectory(src/analysis)
+
 add_subdirectory(src/cli)
 
 if(TRACEANALYZE_TESTS)

@@ -3,4 +3,5 @@ include(GoogleTest)
 
 add_subdirectory(support)
 
+add_subdirectory(analysis)
 add_subdirectory(base)

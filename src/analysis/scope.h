@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "trace/trace.h"
@@ -22,7 +23,11 @@ struct Scope {
   std::vector<bool> has_op;
 };
 
-// Throws Error, listing the names present, if no range is called `range`.
+// A range's name less the number that ends it: "ProfilerStep" for "ProfilerStep#12".
+std::string_view WithoutNumber(std::string_view name);
+
+// `range` matches the ranges of that name or, failing that, those that only add a number to it.
+// Throws Error, listing the names present, if it matches none.
 Scope SelectScope(const Trace& trace, const std::optional<std::string>& range = std::nullopt);
 
 }  // namespace traceanalyze
