@@ -25,6 +25,7 @@ add_subdirectory(src/base)
 add_subdirectory(src/trace)
 
 add_subdirectory(src/analysis)
+add_subdirectory(src/hazards)
 
 add_subdirectory(src/cli)
 

@@ -1,5 +1,7 @@
 traceanalyze_library(analysis
   SOURCES
+    frame_origin.cc
     intervals.cc
     scope.cc
+    site.cc
   LIBRARIES traceanalyze_trace)

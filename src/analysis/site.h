@@ -26,7 +26,7 @@ struct CallSite {
   bool sampled = false;
 };
 
-// Finds the user's line behind each call.
+// Finds the user's line behind each call. kNone, for work without a call, has an empty site.
 class SiteLocator {
  public:
   explicit SiteLocator(const Trace& trace);
@@ -38,7 +38,14 @@ class SiteLocator {
   CallSite Describe(CallIndex call) const;
 
  private:
+  // The frame that a report names for this call, or kNone.
+  Index FrameOf(const Call& call) const;
+
   const Trace& trace_;
+  std::vector<Index> frame_of_stack_;
+  std::vector<Index> line_of_frame_;  // The first frame on the same line.
+  std::vector<Index> range_of_call_;  // Empty if the trace has no ranges.
+  std::vector<Index> family_of_range_;
 };
 
 }  // namespace traceanalyze

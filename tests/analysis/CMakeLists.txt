@@ -1,4 +1,5 @@
 traceanalyze_test(analysis
   SOURCES
     intervals_test.cc
+    site_test.cc
   LIBRARIES traceanalyze_analysis)

@@ -1,0 +1,159 @@
+#include "analysis/site.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "analysis/frame_origin.h"
+
+namespace traceanalyze {
+namespace {
+
+// For each stack, its innermost frame among those that rank highest.
+std::vector<Index> ChooseSiteFrames(const Trace& trace) {
+  std::vector<FrameOrigin> origins;
+  origins.reserve(trace.frames.size());
+  for (const Frame& frame : trace.frames) origins.push_back(OriginOf(frame, trace.strings));
+
+  std::vector<Index> chosen(trace.stacks.size(), kNone);
+  const auto choose = [&](const StackNode& node) {
+    StackIndex outer = node.caller;
+    if (outer != kNone && IsGeneratedLauncher(trace.frames[trace.stacks[outer].frame],
+                                              trace.frames[node.frame], trace.strings)) {
+      outer = trace.stacks[outer].caller;
+    }
+    const bool outer_wins = outer != kNone && origins[chosen[outer]] > origins[node.frame];
+    return outer_wins ? chosen[outer] : node.frame;
+  };
+  std::vector<StackIndex> path;  // Callers must be decided first, whatever order they are in.
+  for (StackIndex leaf = 0; leaf < chosen.size(); ++leaf) {
+    for (StackIndex at = leaf; at != kNone && chosen[at] == kNone; at = trace.stacks[at].caller) {
+      chosen[at] = trace.stacks[at].frame;
+      path.push_back(at);
+    }
+    for (; !path.empty(); path.pop_back()) chosen[path.back()] = choose(trace.stacks[path.back()]);
+  }
+  return chosen;
+}
+
+// An unrolled loop or a template has many addresses on one line.
+std::vector<Index> GroupFramesByLine(const Trace& trace) {
+  absl::flat_hash_map<std::tuple<StringId, StringId, uint64_t>, Index> first;
+  std::vector<Index> groups;
+  groups.reserve(trace.frames.size());
+  for (const Frame& frame : trace.frames) {
+    const auto place = frame.file != 0
+                           ? std::make_tuple(frame.file, StringId{0}, uint64_t{frame.line})
+                           : std::make_tuple(frame.module, frame.function, frame.offset);
+    groups.push_back(first.try_emplace(place, groups.size()).first->second);
+  }
+  return groups;
+}
+
+// "step 1" and "step 2" are one place in the program; aten::conv1d and aten::conv2d are two.
+std::vector<Index> GroupRangesByName(const Trace& trace) {
+  absl::flat_hash_map<std::string, Index> by_stem;
+  std::vector<Index> by_name(trace.strings.size(), kNone);
+  std::vector<Index> groups;
+  groups.reserve(trace.ranges.size());
+  for (const Range& range : trace.ranges) {
+    if (by_name[range.name] == kNone) {
+      std::string stem(trace.strings[range.name]);
+      if (range.kind == RangeKind::kAnnotation) {
+        std::erase_if(stem, [](char letter) { return letter >= '0' && letter <= '9'; });
+      }
+      by_name[range.name] = by_stem.try_emplace(stem, by_stem.size()).first->second;
+    }
+    groups.push_back(by_name[range.name]);
+  }
+  return groups;
+}
+
+// For each call, the innermost range around it on its thread. Where PyTorch's operators nest, it
+// is the outermost of them, which is the one that the user wrote: aten::to, not aten::copy_.
+std::vector<Index> FindEnclosingRanges(const Trace& trace) {
+  if (trace.ranges.empty()) return {};
+  struct OpenRange {
+    Interval time;
+    Index named;
+  };
+  const auto is_aten = [&](Index range) {
+    return trace.strings[trace.ranges[range].name].starts_with("aten::");
+  };
+  std::vector<std::vector<OpenRange>> open(trace.threads.size());
+  const auto open_at = [&](ThreadIndex thread, Nanos moment) -> std::vector<OpenRange>& {
+    std::vector<OpenRange>& ranges = open[thread];
+    while (!ranges.empty() && ranges.back().time.end <= moment) ranges.pop_back();
+    return ranges;
+  };
+
+  std::vector<Index> enclosing;
+  enclosing.reserve(trace.calls.size());
+  Index next = 0;
+  for (const Call& call : trace.calls) {
+    for (; next < trace.ranges.size() && trace.ranges[next].time.start <= call.time.start; ++next) {
+      const Range& range = trace.ranges[next];
+      if (range.thread == kNone) continue;
+      std::vector<OpenRange>& around = open_at(range.thread, range.time.start);
+      const bool nested = !around.empty() && is_aten(next) && is_aten(around.back().named);
+      around.push_back({range.time, nested ? around.back().named : next});
+    }
+    const std::vector<OpenRange>& around = open_at(call.thread, call.time.start);
+    enclosing.push_back(around.empty() ? kNone : around.back().named);
+  }
+  return enclosing;
+}
+
+SourceLocation LocationOfFrame(const Trace& trace, Index index) {
+  const Frame& frame = trace.frames[index];
+  return {.file = std::string(trace.strings[frame.file]),
+          .line = frame.line,
+          .function = std::string(trace.strings[frame.function]),
+          .module = std::string(trace.strings[frame.module]),
+          .offset = frame.offset};
+}
+
+}  // namespace
+
+SiteLocator::SiteLocator(const Trace& trace)
+    : trace_(trace),
+      frame_of_stack_(ChooseSiteFrames(trace)),
+      line_of_frame_(GroupFramesByLine(trace)),
+      range_of_call_(FindEnclosingRanges(trace)),
+      family_of_range_(GroupRangesByName(trace)) {}
+
+Index SiteLocator::FrameOf(const Call& call) const {
+  return call.stack == kNone ? kNone : frame_of_stack_[call.stack];
+}
+
+uint64_t SiteLocator::KeyOf(CallIndex call) const {
+  if (call == kNone) return ~uint64_t{0};
+  Index place = kNone;  // Lines are numbered first, then families of ranges.
+  if (const Index frame = FrameOf(trace_.calls[call]); frame != kNone) {
+    place = line_of_frame_[frame];
+  } else if (!range_of_call_.empty() && range_of_call_[call] != kNone) {
+    place = trace_.frames.size() + family_of_range_[range_of_call_[call]];
+  }
+  return uint64_t{trace_.calls[call].name} << 32 | place;
+}
+
+CallSite SiteLocator::Describe(CallIndex call) const {
+  if (call == kNone) return {};
+  const Call& record = trace_.calls[call];
+  CallSite site = {.call = std::string(trace_.strings[record.name]),
+                   .sampled = record.stack_is_sampled};
+  if (const Index frame = FrameOf(record); frame != kNone) {
+    site.location = LocationOfFrame(trace_, frame);
+  }
+  if (!range_of_call_.empty() && range_of_call_[call] != kNone) {
+    site.range = trace_.strings[trace_.ranges[range_of_call_[call]].name];
+  }
+  for (StackIndex at = record.stack; at != kNone; at = trace_.stacks[at].caller) {
+    site.stack.push_back(LocationOfFrame(trace_, trace_.stacks[at].frame));
+  }
+  return site;
+}
+
+}  // namespace traceanalyze

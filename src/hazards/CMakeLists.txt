@@ -1,0 +1,4 @@
+traceanalyze_library(hazards
+  SOURCES
+    hazard.cc
+  LIBRARIES traceanalyze_analysis)
