@@ -12,6 +12,7 @@ endif()
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(Targets)
+include(Embed)
 include(Cuda)
 
 find_package(absl REQUIRED)

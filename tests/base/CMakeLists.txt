@@ -1,4 +1,6 @@
 traceanalyze_test(base
   SOURCES
+    output_test.cc
+    text_test.cc
     units_test.cc
   LIBRARIES traceanalyze_base)

@@ -1,0 +1,191 @@
+#include "analysis/occupancy.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+#include <limits>
+#include <queue>
+#include <tuple>
+#include <utility>
+
+#include "analysis/intervals.h"
+
+namespace traceanalyze {
+namespace {
+
+// A damaged trace may hold sizes and times whose sums fit no integer.
+template <typename Number>
+void AddSaturating(Number& sum, Number more) {
+  if (__builtin_add_overflow(sum, more, &sum)) sum = std::numeric_limits<Number>::max();
+}
+
+Volume VolumeOf(const Op& op) { return {1, op.bytes, op.time.duration()}; }
+
+class StreamMeter {
+ public:
+  void Add(const Op& op) {
+    used_ = true;
+    busy_ += std::max<Nanos>(0, op.time.end - std::max(op.time.start, busy_until_));
+    busy_until_ = std::max(busy_until_, op.time.end);
+    if (op.kind == OpKind::kKernel) work_.kernels.Add(VolumeOf(op));
+    if (op.kind == OpKind::kMemset) work_.memsets.Add(VolumeOf(op));
+    if (op.IsPageable()) work_.pageable_copies.Add(VolumeOf(op));
+    if (op.kind == OpKind::kCopy && op.direction != Direction::kNotACopy) {
+      work_.copies[static_cast<size_t>(op.direction)].Add(VolumeOf(op));
+    }
+  }
+
+  bool used() const { return used_; }
+  StreamOccupancy Finish(StreamIndex stream) const { return {stream, work_, busy_}; }
+
+ private:
+  Work work_;
+  Nanos busy_ = 0;
+  Nanos busy_until_ = 0;
+  bool used_ = false;
+};
+
+std::vector<Nanos> BusyInBins(const IntervalSet& busy, Interval window, Nanos bin) {
+  std::vector<Nanos> bins;
+  while (window.duration() > 0) {
+    const Nanos end = window.start + std::min(bin, window.duration());
+    bins.push_back(busy.DurationWithin({window.start, end}));
+    window.start = end;
+  }
+  return bins;
+}
+
+class DeviceMeter {
+ public:
+  void Add(const Op& op) {
+    any_.Append(op.time);
+    if (op.kind == OpKind::kKernel) kernels_.Append(op.time);
+    if (op.kind != OpKind::kCopy || op.direction == Direction::kNotACopy) return;
+    const int size_log2 = std::min<int>(63, std::bit_width(std::max<uint64_t>(op.bytes, 1) - 1));
+    sizes_[{op.direction, HostMemoryOf(op), size_log2}].Add(VolumeOf(op));
+    if (op.CrossesLink()) AddLinkCopy(op);
+  }
+
+  void Finish(Interval window, DeviceOccupancy& device) const {
+    device.busy = {
+        .upload = uploads_.duration(),
+        .download = downloads_.duration(),
+        .kernel = kernels_.duration(),
+        .any = any_.duration(),
+        .two_way = Intersect(uploads_, downloads_).duration(),
+        .link_and_kernel = Intersect(Unite(uploads_, downloads_), kernels_).duration(),
+    };
+    device.busy.hidden = device.busy.link_and_kernel - Intersect(stalls_, kernels_).duration();
+    device.most_copies_at_once = most_at_once_;
+    device.copies_on_compute_channels = on_compute_channels_;
+
+    for (const auto& [key, volume] : sizes_) {
+      const auto [direction, memory, size_log2] = key;
+      device.sizes.push_back({direction, memory, uint64_t{1} << size_log2, volume});
+    }
+    std::ranges::sort(device.sizes, {}, [](const SizeClass& size) {
+      return std::tuple(size.direction, size.memory, size.up_to_bytes);
+    });
+
+    const Nanos bin = (window.duration() - 1) / BusySeries::kMostBins + 1;
+    device.series = {bin, BusyInBins(uploads_, window, bin), BusyInBins(downloads_, window, bin),
+                     BusyInBins(kernels_, window, bin)};
+  }
+
+ private:
+  void AddLinkCopy(const Op& copy) {
+    (copy.direction == Direction::kUpload ? uploads_ : downloads_).Append(copy.time);
+    if (copy.migration == Migration::kOnDemand) stalls_.Append(copy.time);
+    if (copy.channel_kind == ChannelKind::kCompute) ++on_compute_channels_;
+    while (!running_.empty() && running_.top() <= copy.time.start) running_.pop();
+    running_.push(copy.time.end);
+    // An empty interval overlaps nothing.
+    const size_t at_once = copy.time.duration() > 0 ? running_.size() : 1;
+    most_at_once_ = std::max(most_at_once_, at_once);
+  }
+
+  IntervalSet uploads_;
+  IntervalSet downloads_;
+  IntervalSet kernels_;
+  IntervalSet any_;
+  IntervalSet stalls_;
+  absl::flat_hash_map<std::tuple<Direction, MemoryKind, int>, Volume> sizes_;
+  std::priority_queue<Nanos, std::vector<Nanos>, std::greater<>> running_;  // When they end.
+  size_t most_at_once_ = 0;
+  uint64_t on_compute_channels_ = 0;
+};
+
+void AddToTotals(const DeviceOccupancy& device, Occupancy& totals) {
+  totals.work.Add(device.work);
+  totals.stream_ids += device.stream_ids;
+  for (const auto time :
+       {&BusyTimes::upload, &BusyTimes::download, &BusyTimes::kernel, &BusyTimes::any,
+        &BusyTimes::two_way, &BusyTimes::link_and_kernel, &BusyTimes::hidden}) {
+    AddSaturating(totals.busy.*time, device.busy.*time);
+  }
+}
+
+}  // namespace
+
+void Volume::Add(const Volume& other) {
+  count += other.count;
+  AddSaturating(bytes, other.bytes);
+  AddSaturating(duration, other.duration);
+}
+
+double Volume::BytesPerSecond() const {
+  return duration > 0 ? static_cast<double>(bytes) * kSecond / static_cast<double>(duration) : 0;
+}
+
+void Work::Add(const Work& other) {
+  for (size_t i = 0; i < copies.size(); ++i) copies[i].Add(other.copies[i]);
+  pageable_copies.Add(other.pageable_copies);
+  kernels.Add(other.kernels);
+  memsets.Add(other.memsets);
+}
+
+MemoryKind HostMemoryOf(const Op& copy) {
+  return copy.direction == Direction::kDownload ? copy.destination : copy.source;
+}
+
+Occupancy MeasureOccupancy(const Trace& trace, const Scope& scope) {
+  std::vector<StreamMeter> stream_meters(trace.streams.size());
+  std::vector<DeviceMeter> device_meters(trace.devices.size());
+  for (OpIndex index = 0; index < trace.ops.size(); ++index) {
+    if (!scope.has_op[index]) continue;
+    const Op& op = trace.ops[index];
+    if (op.kind == OpKind::kHostFunction) continue;
+    stream_meters[op.stream].Add(op);
+    device_meters[trace.DeviceOf(op)].Add(op);
+  }
+
+  std::vector<DeviceOccupancy> devices(trace.devices.size());
+  absl::flat_hash_set<std::pair<DeviceIndex, int64_t>> stream_ids;
+  for (StreamIndex index = 0; index < trace.streams.size(); ++index) {
+    if (!stream_meters[index].used()) continue;
+    const Stream& stream = trace.streams[index];
+    DeviceOccupancy& device = devices[stream.device];
+    device.streams.push_back(stream_meters[index].Finish(index));
+    device.work.Add(device.streams.back().work);
+    if (stream_ids.emplace(stream.device, stream.id).second) ++device.stream_ids;
+  }
+
+  Occupancy occupancy{.window = scope.window};
+  for (DeviceIndex index = 0; index < devices.size(); ++index) {
+    DeviceOccupancy& device = devices[index];
+    if (device.streams.empty()) continue;
+    device.device = index;
+    device_meters[index].Finish(scope.window, device);
+    std::ranges::stable_sort(device.streams, {}, [&](const StreamOccupancy& stream) {
+      return trace.streams[stream.stream].id;
+    });
+    AddToTotals(device, occupancy);
+    occupancy.devices.push_back(std::move(device));
+  }
+  return occupancy;
+}
+
+}  // namespace traceanalyze

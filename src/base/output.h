@@ -1,0 +1,25 @@
+// Output that arrives whole, or else fails the command.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <ostream>
+
+namespace traceanalyze {
+
+using Writer = std::function<void(std::ostream&)>;
+
+// Writes beside `file` and then renames, so that a failure or Ctrl-C leaves what was there before
+// and nothing else. A device or pipe is written directly. Throws Error. For one thread at a time.
+void WriteFileAtomically(const std::filesystem::path& file, const Writer& write);
+
+// Throws the Error that writing `file` is bound to, so that it comes before any long work.
+void RequireWritable(const std::filesystem::path& file);
+
+// Throws Error if the output could not be written.
+void WriteStandardOutput(const Writer& write);
+
+// Whether standard output is a terminal whose user has not declined colour with NO_COLOR.
+bool StandardOutputTakesColour();
+
+}  // namespace traceanalyze
