@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "base/time.h"
+#include "trace/call_kind.h"
 #include "trace/index.h"
 #include "trace/string_pool.h"
 
@@ -56,33 +57,6 @@ struct Op {
   }
 };
 static_assert(sizeof(Op) == 56);
-
-// What a call does, whichever API and variant it came through.
-enum class CallKind : uint8_t {
-  kOther,
-  kCopy,       // The synchronous forms: cudaMemcpy, cuMemcpyHtoD, ...
-  kCopyAsync,  // Batches and prefetches too.
-  kMemset,
-  kMemsetAsync,
-  kLaunch,
-  kGraphLaunch,
-  kHostFunction,
-  kEventRecord,
-  kStreamWaitEvent,
-  kStreamWaitValue,  // Orders a stream by memory contents, which no trace shows.
-  kEventSync,
-  kStreamSync,
-  kDeviceSync,
-  kEventQuery,
-  kStreamQuery,
-  kDeviceAlloc,
-  kDeviceFree,
-  kPoolAlloc,  // Stream-ordered: cudaMallocAsync.
-  kPoolFree,
-  kHostPin,    // cudaMallocHost, cudaHostAlloc, cudaHostRegister.
-  kHostUnpin,  // cudaFreeHost, cudaHostUnregister.
-  kModuleLoad,
-};
 
 enum class CallResult : uint8_t { kUnknown, kSuccess, kNotReady, kFailed };
 

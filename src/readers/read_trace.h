@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "trace/limits.h"
+#include "trace/trace.h"
+
+namespace traceanalyze {
+
+struct ReadOptions {
+  // Keeps only what happens between these times, counted from the whole trace's start. The files
+  // are then read twice, and the rest of the trace is never held in memory.
+  std::optional<Nanos> from;
+  std::optional<Nanos> to;
+  // Called now and then with the number of records read so far.
+  std::function<void(uint64_t records)> on_progress;
+  Limits limits;
+};
+
+// Reads recordings, files of other profilers and folders of either, each recognised by its
+// content, into one Trace. Throws Error for input that cannot be used.
+Trace ReadTrace(std::span<const std::filesystem::path> paths, const ReadOptions& options = {});
+
+}  // namespace traceanalyze

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+
+namespace traceanalyze {
+
+// What a call does, whichever API and variant it came through.
+enum class CallKind : uint8_t {
+  kOther,
+  kCopy,       // The synchronous forms: cudaMemcpy, cuMemcpyHtoD, ...
+  kCopyAsync,  // Batches and prefetches too.
+  kMemset,
+  kMemsetAsync,
+  kLaunch,
+  kGraphLaunch,
+  kHostFunction,
+  kEventRecord,
+  kStreamWaitEvent,
+  kStreamWaitValue,  // Orders a stream by memory contents, which no trace shows.
+  kEventSync,
+  kStreamSync,
+  kDeviceSync,
+  kEventQuery,
+  kStreamQuery,
+  kDeviceAlloc,
+  kDeviceFree,
+  kPoolAlloc,  // Stream-ordered: cudaMallocAsync.
+  kPoolFree,
+  kHostPin,    // cudaMallocHost, cudaHostAlloc, cudaHostRegister.
+  kHostUnpin,  // cudaFreeHost, cudaHostUnregister.
+  kModuleLoad,
+};
+
+}  // namespace traceanalyze

@@ -1,0 +1,257 @@
+#include "trace/trace_builder.h"
+
+#include <absl/strings/str_format.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "trace/call_names.h"
+#include "trace/sort_records.h"
+
+namespace traceanalyze {
+namespace {
+
+// A bookkeeping call that takes this long has waited for something, such as a module or a lock.
+constexpr Nanos kNotableBookkeeping = 20 * kMicrosecond;
+// The host runs ahead of the GPU, so a slice also keeps the calls of this long before it.
+constexpr Nanos kSliceLeadIn = kSecond;
+constexpr uint64_t kRecordsPerProgressCall = 1 << 16;
+
+bool IsPossible(Interval time) {
+  return time.start > -kLatestTime && time.end < kLatestTime && time.start <= time.end &&
+         time.duration() <= kLongestRecord;
+}
+
+Facts FactsOfAll(const std::vector<Source>& sources) {
+  if (sources.empty()) return {};
+  Facts all = sources.front().facts;
+  for (bool Facts::*fact : {&Facts::stream_kinds, &Facts::events, &Facts::memory_kinds,
+                            &Facts::copy_shapes, &Facts::channels, &Facts::graph_edges,
+                            &Facts::driver_overhead, &Facts::stacks, &Facts::addresses}) {
+    for (const Source& source : sources) all.*fact = all.*fact && source.facts.*fact;
+  }
+  return all;
+}
+
+// Moves records to the Trace's time line. Removes those with broken times, and says how many.
+template <typename Record, typename AlignmentOf>
+uint64_t RebaseRecords(std::vector<Record>& records, AlignmentOf alignment_of) {
+  auto kept = records.begin();
+  for (Record& record : records) {
+    const Alignment& alignment = alignment_of(record);
+    if (!alignment.credible.Contains(record.time.start)) continue;
+    record.time = {record.time.start - alignment.origin, record.time.end - alignment.origin};
+    *kept++ = record;
+  }
+  const uint64_t broken = records.end() - kept;
+  records.erase(kept, records.end());
+  return broken;
+}
+
+}  // namespace
+
+TraceBuilder::TraceBuilder(const Limits& limits, std::optional<Slice> slice)
+    : limits_(limits), slice_(std::move(slice)), topology_(limits.places) {}
+
+TraceBuilder TraceBuilder::Survey(const Limits& limits) {
+  TraceBuilder builder(limits);
+  builder.surveying_ = true;
+  return builder;
+}
+
+std::vector<Alignment> TraceBuilder::Alignments() const {
+  return slice_ ? slice_->alignments : Align(clocks_);
+}
+
+void TraceBuilder::BeginSource(Source source) {
+  trace_.sources.push_back(std::move(source));
+  clocks_.emplace_back();
+  topology_.BeginSource();
+  // A folder may have gained a file since the survey.
+  if (slice_ && slice_->alignments.size() < clocks_.size()) slice_->alignments.emplace_back();
+}
+
+void TraceBuilder::AddNote(std::string note) {
+  if (std::ranges::find(trace_.notes, note) == trace_.notes.end()) {
+    trace_.notes.push_back(std::move(note));
+  }
+}
+
+StringId TraceBuilder::InternString(std::string_view text) {
+  const auto refuse = [](const char* what, uint64_t limit) {
+    return Error(ExitCode::kUnusableInput,
+                 absl::StrFormat("the trace has %s longer than %s", what, FormatBytes(limit)),
+                 "Check that the file is whole, or record again with shorter annotations.");
+  };
+  if (text.size() > limits_.name_bytes) throw refuse("a name", limits_.name_bytes);
+  const size_t known = trace_.strings.size();
+  const StringId id = trace_.strings.Intern(text);
+  if (id == known && (name_bytes_ += text.size()) > limits_.all_name_bytes) {
+    throw refuse("names that together are", limits_.all_name_bytes);
+  }
+  return id;
+}
+
+CallName TraceBuilder::InternCallName(std::string_view name_with_suffixes) {
+  const std::string_view name = PlainCallName(name_with_suffixes);
+  const StringId id = InternString(name);
+  const auto [entry, is_new] = call_names_.try_emplace(id);
+  if (is_new) entry->second = {id, ClassifyCall(name), IsBookkeepingCall(name)};
+  return entry->second;
+}
+
+Index TraceBuilder::InternFrame(const Frame& frame) {
+  const auto [entry, is_new] = frame_indices_.try_emplace(
+      {frame.function, frame.file, frame.module, frame.line, frame.offset, frame.is_python},
+      trace_.frames.size());
+  if (is_new) trace_.frames.push_back(frame);
+  return entry->second;
+}
+
+StackIndex TraceBuilder::InternStack(Index frame, StackIndex caller) {
+  return stack_interner_.Intern({frame, caller}, trace_.stacks);
+}
+
+Index TraceBuilder::InternGraphNode(ProcessIndex process, uint64_t id) {
+  const auto [entry, is_new] =
+      graph_node_indices_.try_emplace({process, id}, trace_.graph_nodes.size());
+  if (is_new) trace_.graph_nodes.emplace_back();
+  return entry->second;
+}
+
+void TraceBuilder::CountKeptRecord() {
+  if (++records_kept_ <= limits_.records) return;
+  throw Error(ExitCode::kUnusableInput,
+              absl::StrFormat("the trace has more than %s records", FormatNumber(limits_.records)),
+              "Analyze a part of it with --from and --to.");
+}
+
+bool TraceBuilder::Admit(Interval time, size_t source, Nanos lead_in) {
+  if (++records_seen_ % kRecordsPerProgressCall == 0 && on_progress_) on_progress_(records_seen_);
+  if (!IsPossible(time) || (slice_ && !slice_->alignments[source].credible.Contains(time.start))) {
+    ++losses()[Loss::kMalformedRecords];
+    return false;
+  }
+  if (slice_) {
+    const Nanos origin = slice_->alignments[source].origin;
+    if (time.end - origin + lead_in < slice_->window.start) return false;
+    if (time.start - origin >= slice_->window.end) return false;
+  } else {
+    clocks_[source].Observe(time);
+  }
+  if (surveying_) return false;
+  CountKeptRecord();
+  return true;
+}
+
+bool TraceBuilder::AddToSums(Interval time, uint64_t bytes) {
+  if (bytes > kLargestCopy || sum_of_bytes_ + bytes >= kLargestSum ||
+      sum_of_durations_ + time.duration() >= kLargestSum) {
+    ++losses()[Loss::kMalformedRecords];
+    return false;
+  }
+  sum_of_bytes_ += bytes;
+  sum_of_durations_ += time.duration();
+  return true;
+}
+
+size_t TraceBuilder::SourceOfThread(ThreadIndex thread) const {
+  return topology_.SourceOf(topology_.ProcessOfThread(thread));
+}
+
+void TraceBuilder::AddOp(Op op, Correlation correlation) {
+  if (!Admit(op.time, topology_.SourceOf(topology_.ProcessOfStream(op.stream)))) return;
+  op.call = correlation;
+  if (AddToSums(op.time, op.bytes)) trace_.ops.push_back(op);
+}
+
+void TraceBuilder::AddCall(Call call, CallName name, Correlation correlation) {
+  if (name.is_bookkeeping && IsPossible(call.time) && call.time.duration() < kNotableBookkeeping) {
+    return;
+  }
+  if (!Admit(call.time, SourceOfThread(call.thread), kSliceLeadIn)) return;
+  call.name = name.name;
+  call.kind = name.kind;
+  call.event_record = correlation;
+  if (AddToSums(call.time, 0)) trace_.calls.push_back(call);
+}
+
+void TraceBuilder::AddCallDetail(const CallDetail& detail) {
+  if (surveying_ || detail.correlation == 0) return;
+  if (slice_ && detail.near) {
+    const Alignment& alignment = slice_->alignments[topology_.SourceOf(detail.process)];
+    if (!alignment.credible.Contains(*detail.near)) return;
+    const Nanos near = *detail.near - alignment.origin;
+    if (near + 2 * kSliceLeadIn < slice_->window.start) return;
+    if (near - kSliceLeadIn > slice_->window.end) return;
+  }
+  CountKeptRecord();
+  details_.push_back(detail);
+}
+
+void TraceBuilder::AddRange(const Range& range) {
+  const Nanos lead_in = range.kind == RangeKind::kOperator ? kSliceLeadIn : 0;
+  if (Admit(range.time, SourceOfThread(range.thread), lead_in)) trace_.ranges.push_back(range);
+}
+
+void TraceBuilder::AddOverhead(const Overhead& overhead) {
+  const size_t source = clocks_.size() - 1;
+  if (!Admit(overhead.time, source) || !AddToSums(overhead.time, 0)) return;
+  trace_.overheads.push_back(overhead);
+  overhead_sources_.push_back(source);
+}
+
+void TraceBuilder::AddFrameSpan(const FrameSpan& span) {
+  if (Admit(span.time, SourceOfThread(span.thread), kSliceLeadIn)) frame_spans_.push_back(span);
+}
+
+void TraceBuilder::Rebase() {
+  const std::vector<Alignment> alignments = Alignments();
+  const auto of_process = [&](ProcessIndex process) -> const Alignment& {
+    return alignments[topology_.SourceOf(process)];
+  };
+  const auto of_host_record = [&](const auto& record) -> const Alignment& {
+    return of_process(topology_.ProcessOfThread(record.thread));
+  };
+  const auto of_op = [&](const Op& op) -> const Alignment& {
+    return of_process(topology_.ProcessOfStream(op.stream));
+  };
+  const auto of_overhead = [&](const Overhead& overhead) -> const Alignment& {
+    return alignments[overhead_sources_[&overhead - trace_.overheads.data()]];
+  };
+  losses()[Loss::kMalformedRecords] +=
+      RebaseRecords(trace_.ops, of_op) + RebaseRecords(trace_.calls, of_host_record) +
+      RebaseRecords(trace_.ranges, of_host_record) + RebaseRecords(frame_spans_, of_host_record) +
+      RebaseRecords(trace_.overheads, of_overhead);
+
+  for (CallDetail& detail : details_) {
+    const Alignment& alignment = of_process(detail.process);
+    const bool credible = detail.near && alignment.credible.Contains(*detail.near);
+    detail.near = credible ? std::optional(*detail.near - alignment.origin) : std::nullopt;
+  }
+  if (std::ranges::any_of(alignments, &Alignment::moved)) {
+    AddNote("Some of these files are hours apart or share no clock, so their starts were aligned.");
+  }
+}
+
+Trace TraceBuilder::Finish() && {
+  graph_node_indices_ = {};
+  Rebase();
+  LinkCalls(trace_, topology_, std::move(details_));
+  std::move(topology_).Finish(trace_);
+  LinkDeviceSyncs(trace_);
+
+  const auto outermost_first = [](const auto& record) {
+    return std::tuple(record.time.start, -record.time.end, record.kind);
+  };
+  SortRecords(trace_.ranges, outermost_first);
+  SortRecords(trace_.overheads, outermost_first);
+  DropIdleOperators(trace_);
+  AssignStacks(trace_, std::move(frame_spans_), stack_interner_);
+
+  trace_.facts = FactsOfAll(trace_.sources);
+  return std::move(trace_);
+}
+
+}  // namespace traceanalyze

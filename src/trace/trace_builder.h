@@ -1,0 +1,110 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "trace/call_links.h"
+#include "trace/enclosing_spans.h"
+#include "trace/limits.h"
+#include "trace/time_base.h"
+#include "trace/topology_builder.h"
+#include "trace/trace.h"
+
+namespace traceanalyze {
+
+// An API function, looked up once for all its calls.
+struct CallName {
+  StringId name = 0;
+  CallKind kind = CallKind::kOther;
+  bool is_bookkeeping = false;
+};
+
+// Part of a trace too large to hold. It takes two readings: see TraceBuilder::Survey.
+struct Slice {
+  Interval window;  // Counted from the whole trace's start.
+  std::vector<Alignment> alignments;
+};
+
+// What every reader feeds. After BeginSource, records may come in any order, with times on that
+// source's own clock. Records that cannot be true are counted as malformed, not kept. Every method
+// throws Error once the input passes a limit.
+class TraceBuilder {
+ public:
+  explicit TraceBuilder(const Limits& limits = {}, std::optional<Slice> slice = std::nullopt);
+
+  // A builder that keeps no records, and learns only the alignments that a Slice needs.
+  static TraceBuilder Survey(const Limits& limits);
+  std::vector<Alignment> Alignments() const;
+
+  void BeginSource(Source source);
+  Source& source() { return trace_.sources.back(); }
+  // The time since 1970 at which this source's clock read zero. Unneeded if it counts from 1970.
+  void SetEpoch(Nanos epoch) { clocks_.back().set_epoch(epoch); }
+
+  const Limits& limits() const { return limits_; }
+  TopologyBuilder& topology() { return topology_; }
+  Losses& losses() { return trace_.losses; }
+  void AddNote(std::string note);  // A repeated note is kept once.
+
+  StringId InternString(std::string_view text);
+  CallName InternCallName(std::string_view name_with_suffixes);
+  Index InternFrame(const Frame& frame);
+  StackIndex InternStack(Index frame, StackIndex caller);
+  Index InternGraphNode(ProcessIndex process, uint64_t id);
+  GraphNode& graph_node(Index index) { return trace_.graph_nodes[index]; }
+
+  // Ignores op.call. A copy that names both a driver and a runtime call may give either id.
+  void AddOp(Op op, Correlation correlation);
+  // Sets call.name and call.kind, ignores call.event_record, and drops brief bookkeeping calls.
+  void AddCall(Call call, CallName name, Correlation correlation);
+  void AddCallDetail(const CallDetail& detail);
+  void AddRange(const Range& range);
+  void AddOverhead(const Overhead& overhead);
+  void AddFrameSpan(const FrameSpan& span);
+
+  // Calls `listener` now and then with the number of records offered so far.
+  void OnProgress(std::function<void(uint64_t)> listener) { on_progress_ = std::move(listener); }
+
+  Trace Finish() &&;
+
+ private:
+  bool Admit(Interval time, size_t source, Nanos lead_in = 0);
+  bool AddToSums(Interval time, uint64_t bytes);
+  void CountKeptRecord();
+  size_t SourceOfThread(ThreadIndex thread) const;
+  void Rebase();
+
+  Limits limits_;
+  std::optional<Slice> slice_;
+  bool surveying_ = false;
+  std::function<void(uint64_t)> on_progress_;
+
+  Trace trace_;
+  TopologyBuilder topology_;
+  std::vector<SourceClock> clocks_;
+  std::vector<CallDetail> details_;
+  std::vector<FrameSpan> frame_spans_;
+  std::vector<size_t> overhead_sources_;
+
+  absl::flat_hash_map<StringId, CallName> call_names_;
+  absl::flat_hash_map<std::tuple<StringId, StringId, StringId, uint32_t, uint64_t, bool>, Index>
+      frame_indices_;
+  StackInterner stack_interner_;
+  absl::flat_hash_map<std::pair<ProcessIndex, uint64_t>, Index> graph_node_indices_;
+
+  uint64_t records_seen_ = 0;
+  uint64_t records_kept_ = 0;
+  uint64_t name_bytes_ = 0;
+  uint64_t sum_of_durations_ = 0;
+  uint64_t sum_of_bytes_ = 0;
+};
+
+}  // namespace traceanalyze
