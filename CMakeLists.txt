@@ -23,6 +23,11 @@ find_package(Threads REQUIRED)
 # A folder may use only those above it.
 add_subdirectory(src/base)
 
+add_subdirectory(src/format)
+if(TRACEANALYZE_HAVE_CUDA)
+  add_subdirectory(src/collector)
+endif()
+
 add_subdirectory(src/trace)
 
 add_subdirectory(src/analysis)

@@ -1,0 +1,40 @@
+// How stack capture and deep recording see the program's CUDA calls.
+#pragma once
+
+#include <cupti_callbacks.h>
+
+#include <memory>
+#include <vector>
+
+#include "collector/api_table.h"
+#include "collector/journal.h"
+#include "collector/settings.h"
+#include "format/records.h"
+
+namespace traceanalyze::collector {
+
+// One call in progress. The calls that it makes itself are not shown.
+struct ApiCall {
+  const ApiFunction& function;
+  const CUpti_CallbackData& data;  // Its arguments and context.
+  // What will be written when it returns. On entry, only the name, correlation and thread are set.
+  format::CallRecord& record;
+  EventLog& log;  // The calling thread's.
+};
+
+// Both methods run on the calling thread, inside a CUPTI callback, outside the call's recorded
+// time, and with no lock held. CUDA calls made from them are not recorded. An exception stops the
+// recording, not the program. Observers are never destroyed, and never run in a forked child.
+class CallObserver {
+ public:
+  virtual ~CallObserver() = default;
+  virtual void OnEnter(ApiCall& /*call*/) {}
+  virtual void OnExit(ApiCall& /*call*/) {}
+};
+
+// The observers that the settings ask for. Runs inside the driver's initialization, where no CUDA
+// call is allowed.
+std::vector<std::unique_ptr<CallObserver>> MakeObservers(const Settings& settings,
+                                                         Journal& journal);
+
+}  // namespace traceanalyze::collector

@@ -1,0 +1,88 @@
+#include "collector/journal.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+namespace traceanalyze::collector {
+
+void EventLog::EndChunk() {
+  const std::lock_guard lock(mutex_);
+  if (encoder_.records() > 0) EndChunkLocked();
+}
+
+void EventLog::EndChunkLocked() {
+  const uint32_t records = encoder_.records();
+  journal_.Enqueue({kind_, records, encoder_.Take()});
+}
+
+uint64_t Journal::Intern(std::string_view text) {
+  // A program may name each of its ranges differently. Forgetting names only costs repeating them.
+  constexpr size_t kMaxStringBytes = 8 << 20;
+  constexpr size_t kBytesPerEntry = 128;
+
+  if (text.empty()) return 0;
+  text = text.substr(0, format::kMaxTextBytes);
+  const std::lock_guard lock(strings_mutex_);
+  if (const auto found = string_ids_.find(text); found != string_ids_.end()) return found->second;
+  if (string_bytes_ > kMaxStringBytes) {
+    string_ids_.clear();
+    strings_.clear();
+    string_bytes_ = 0;
+  }
+  string_bytes_ += text.size() + kBytesPerEntry;
+  string_ids_.emplace(strings_.emplace_back(text), ++last_string_id_);
+  Define(format::StringRecord{.id = last_string_id_}, text);
+  return last_string_id_;
+}
+
+std::shared_ptr<EventLog> Journal::NewLog() {
+  const std::lock_guard lock(logs_mutex_);
+  return logs_.emplace_back(std::make_shared<EventLog>(*this, format::ChunkKind::kEvents));
+}
+
+void Journal::Enqueue(PendingChunk chunk) {
+  const std::lock_guard lock(queue_mutex_);
+  if (chunk.kind == format::ChunkKind::kDefinitions) {
+    queued_definitions_.push_back(std::move(chunk));
+  } else if (queued_event_bytes_ + chunk.payload.capacity() > kMaxQueuedBytes) {
+    dropped_records_ += chunk.records;
+  } else {
+    queued_event_bytes_ += chunk.payload.capacity();
+    queued_events_.push_back(std::move(chunk));
+  }
+}
+
+std::vector<PendingChunk> Journal::Drain() {
+  {
+    const std::lock_guard lock(logs_mutex_);
+    std::erase_if(logs_, [](const std::shared_ptr<EventLog>& log) {
+      const bool abandoned = log.use_count() == 1;
+      log->EndChunk();
+      return abandoned;
+    });
+  }
+
+  std::vector<PendingChunk> events;
+  format::LossRecord loss;
+  {
+    const std::lock_guard lock(queue_mutex_);
+    events.swap(queued_events_);
+    queued_event_bytes_ = 0;
+    loss.dropped = std::exchange(dropped_records_, 0);
+  }
+  if (loss.dropped > 0) {
+    format::Encoder encoder;
+    encoder.Add(loss);
+    events.push_back({format::ChunkKind::kEvents, 1, encoder.Take()});
+  }
+
+  // Taken after the events, these define everything that the events refer to.
+  definitions_.EndChunk();
+  const std::lock_guard lock(queue_mutex_);
+  std::vector<PendingChunk> chunks = std::exchange(queued_definitions_, {});
+  std::ranges::move(events, std::back_inserter(chunks));
+  return chunks;
+}
+
+}  // namespace traceanalyze::collector

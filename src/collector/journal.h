@@ -1,0 +1,97 @@
+// Holds records between the threads that make them and the one that writes them. Adding a record
+// never waits for the disk, and nothing here calls CUPTI.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "format/chunks.h"
+#include "format/codec.h"
+
+namespace traceanalyze::collector {
+
+class Journal;
+
+struct PendingChunk {
+  format::ChunkKind kind = format::ChunkKind::kEvents;
+  uint32_t records = 0;
+  std::string payload;
+};
+
+// A stream of records of one chunk kind. Thread-safe, and cheapest when one thread adds to it.
+class EventLog {
+ public:
+  EventLog(Journal& journal, format::ChunkKind kind) : journal_(journal), kind_(kind) {}
+
+  template <format::Record T>
+  void Add(const T& record, std::string_view text = {}) {
+    const std::lock_guard lock(mutex_);
+    encoder_.Add(record, text);
+    if (encoder_.bytes() >= format::kChunkTargetBytes) EndChunkLocked();
+  }
+
+  // Hands what it holds to the journal's queue.
+  void EndChunk();
+
+ private:
+  void EndChunkLocked();
+
+  Journal& journal_;
+  const format::ChunkKind kind_;
+  std::mutex mutex_;
+  format::Encoder encoder_;
+};
+
+// Thread-safe.
+class Journal {
+ public:
+  // Event chunks beyond this are dropped and counted, so a stalled disk cannot exhaust memory.
+  static constexpr size_t kMaxQueuedBytes = 16 << 20;
+
+  // Adds a record that events refer to. It reaches the file no later than any event added after it.
+  template <format::Record T>
+  void Define(const T& record, std::string_view text = {}) {
+    definitions_.Add(record, text);
+  }
+
+  // Returns the text's number, and defines it if it is new.
+  uint64_t Intern(std::string_view text);
+
+  // Gives the user a sentence, in every report on this recording.
+  void Remark(std::string_view sentence) { Define(format::NoticeRecord{}, sentence); }
+
+  // A log for one thread's events. The journal forgets it once it has no other owner.
+  std::shared_ptr<EventLog> NewLog();
+
+  // Takes everything added so far, definitions first.
+  std::vector<PendingChunk> Drain();
+
+ private:
+  friend class EventLog;
+  void Enqueue(PendingChunk chunk);
+
+  EventLog definitions_{*this, format::ChunkKind::kDefinitions};
+
+  std::mutex strings_mutex_;
+  std::deque<std::string> strings_;
+  std::unordered_map<std::string_view, uint64_t> string_ids_;
+  size_t string_bytes_ = 0;
+  uint64_t last_string_id_ = 0;
+
+  std::mutex logs_mutex_;
+  std::vector<std::shared_ptr<EventLog>> logs_;
+
+  std::mutex queue_mutex_;  // Taken last.
+  std::vector<PendingChunk> queued_definitions_;
+  std::vector<PendingChunk> queued_events_;
+  size_t queued_event_bytes_ = 0;
+  uint64_t dropped_records_ = 0;
+};
+
+}  // namespace traceanalyze::collector

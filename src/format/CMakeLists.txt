@@ -1,0 +1,10 @@
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+# The collector links this too, so it uses nothing but the standard library and xxHash's header.
+traceanalyze_library(format
+  SOURCES
+    chunks.cc
+    codec.cc
+    environment.cc)
+target_include_directories(traceanalyze_format SYSTEM PUBLIC "${XXHASH_INCLUDE_DIR}")
+set_target_properties(traceanalyze_format PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -1,0 +1,72 @@
+// A process's file: a header, then checksummed chunks of records, only ever appended.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "format/codec.h"
+
+namespace traceanalyze::format {
+
+// Changes only when a reader of the last version would misread a file.
+inline constexpr uint32_t kVersion = 1;
+inline constexpr std::string_view kFileExtension = ".tarec";
+inline constexpr size_t kFileHeaderBytes = 16;
+inline constexpr size_t kChunkHeaderBytes = 28;
+
+// Writers end a chunk once its payload has this many bytes. It is the most that damage to one byte
+// costs, give or take a record.
+inline constexpr size_t kChunkTargetBytes = 64 << 10;
+
+// Readers take in every definition before any event.
+enum class ChunkKind : uint32_t { kDefinitions, kEvents };
+
+// Makes a file's bytes, piece by piece.
+class FileEncoder {
+ public:
+  static std::string Header(uint32_t version = kVersion);
+
+  // The next chunk, with its header.
+  std::string Chunk(ChunkKind kind, uint32_t records, std::string_view payload);
+  // The same, of all that `records` holds, which it empties.
+  std::string Chunk(ChunkKind kind, Encoder& records);
+
+  // Forgets the last chunk, which could not be written.
+  void Retract() { --next_sequence_; }
+
+ private:
+  uint32_t next_sequence_ = 0;
+};
+
+// The version that a file starting with these bytes has, or nothing if it is no recording.
+std::optional<uint32_t> FileVersion(std::string_view first_bytes);
+
+struct ChunkView {
+  ChunkKind kind = ChunkKind::kEvents;
+  uint32_t records = 0;
+  std::string_view payload;
+};
+
+struct FileContents {
+  std::vector<ChunkView> chunks;  // The intact ones, in order.
+  uint64_t damaged_chunks = 0;    // Missing between those, or unreadable after them.
+  bool ends_inside_chunk = false;
+};
+
+// Finds the intact chunks in a whole file's bytes, in time proportional to their number.
+FileContents ScanFile(std::string_view file);
+
+// The record that closes a file, and its text.
+struct Ending {
+  EndRecord record;
+  std::string_view text;
+};
+
+// Nothing if the file is cut off.
+std::optional<Ending> FindEnding(const FileContents& contents);
+
+}  // namespace traceanalyze::format

@@ -1,0 +1,70 @@
+#include "format/environment.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <chrono>
+#include <cstdlib>
+#include <ctime>
+#include <string_view>
+
+namespace traceanalyze::format {
+namespace {
+
+std::string SafeInFileName(std::string text) {
+  constexpr size_t kMaxLength = 64;
+  if (text.size() > kMaxLength) text.resize(kMaxLength);
+  for (char& c : text) {
+    if (std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '.' && c != '-') c = '_';
+  }
+  return text;
+}
+
+}  // namespace
+
+std::optional<int> JobRank() {
+  // Innermost launcher first: torchrun often runs under srun. A batch script has SLURM_PROCID
+  // without being a task, and only a job step has SLURM_STEP_ID.
+  for (const std::string_view name :
+       {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    const char* value = std::getenv(name.data());
+    if (value == nullptr) continue;
+    if (name == "SLURM_PROCID" && std::getenv("SLURM_STEP_ID") == nullptr) continue;
+    const std::string_view text = value;
+    int rank = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), rank);
+    if (error == std::errc() && end == text.end() && rank >= 0) return rank;
+  }
+  return {};
+}
+
+std::string HostName() {
+  std::array<char, 256> name = {};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::string PlaceName() {
+  const std::optional<int> rank = JobRank();
+  return SafeInFileName(HostName()) + (rank ? "-rank" + std::to_string(*rank) : "");
+}
+
+std::string NewFolderName(const std::string& program) {
+  const std::time_t now = std::time(nullptr);
+  std::tm local = {};
+  localtime_r(&now, &local);
+  std::array<char, 32> date = {};
+  std::strftime(date.data(), date.size(), "-%Y%m%d-%H%M%S-", &local);
+  return "traceanalyze-" + SafeInFileName(program.substr(program.rfind('/') + 1)) + date.data() +
+         std::to_string(getpid());
+}
+
+std::string LaunchTimeNow() {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  // An exponent in place of a decimal point, which would depend on the locale.
+  return std::to_string(std::chrono::duration_cast<std::chrono::milliseconds>(now).count()) + "e-3";
+}
+
+}  // namespace traceanalyze::format
