@@ -35,6 +35,10 @@ add_subdirectory(src/hazards)
 
 add_subdirectory(src/cli)
 
+if(TRACEANALYZE_HAVE_CUDA)
+  add_subdirectory(workloads)
+endif()
+
 if(TRACEANALYZE_TESTS)
   enable_testing()
   add_subdirectory(tests)
