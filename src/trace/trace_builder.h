@@ -20,6 +20,9 @@
 
 namespace traceanalyze {
 
+// For a record whose time is missing. The builder counts it as malformed.
+inline constexpr Interval kUnreadableTime = {1, 0};
+
 // An API function, looked up once for all its calls.
 struct CallName {
   StringId name = 0;

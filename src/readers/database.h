@@ -1,0 +1,82 @@
+// Reads SQLite tables whose columns, and whose very presence, vary between versions.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace traceanalyze {
+
+// A database that is never written, not even with a lock or a journal.
+class Database {
+ public:
+  // Messages name `origin`, the user's file, of which `file` may be an unpacked copy.
+  Database(const std::filesystem::path& file, std::filesystem::path origin);
+
+  const std::filesystem::path& origin() const { return origin_; }
+  // Only stored tables count: a view could compute for ever.
+  bool Has(std::string_view table) const { return tables_.contains(table); }
+
+ private:
+  friend class Rows;
+  using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+
+  Statement Prepare(const std::string& sql) const;
+  bool Step(sqlite3_stmt* statement) const;
+  [[noreturn]] void Fail() const;
+
+  std::filesystem::path origin_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  std::set<std::string, std::less<>> tables_;
+};
+
+class Rows;
+
+// One column of the current row. A column that the table lacks holds NULL.
+class Column {
+ public:
+  bool exists() const { return position_ >= 0; }
+
+  int64_t operator*() const;               // Zero for NULL.
+  std::optional<int64_t> Integer() const;  // Nothing unless it is a number.
+  std::string_view Bytes() const;          // Text or a blob, valid until the next row.
+
+ private:
+  friend class Rows;
+  Column(const Rows& rows, int position) : rows_(&rows), position_(position) {}
+
+  const Rows* rows_;
+  int position_;
+};
+
+// A walk over a table. Ask for every column before the first Next. A missing table has no rows.
+class Rows {
+ public:
+  Rows(const Database& database, std::string table);
+  Rows(const Rows&) = delete;
+
+  Column operator[](std::string_view column);
+  // Throws Error if the table exists without this column.
+  Column Required(std::string_view column);
+
+  bool Next();
+
+ private:
+  friend class Column;
+
+  const Database& database_;
+  std::string table_;
+  std::set<std::string, std::less<>> present_;
+  std::vector<std::string> selected_;
+  Database::Statement statement_ = {nullptr, nullptr};
+};
+
+}  // namespace traceanalyze
