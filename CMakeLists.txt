@@ -34,6 +34,8 @@ add_subdirectory(src/readers)
 add_subdirectory(src/analysis)
 add_subdirectory(src/hazards)
 
+add_subdirectory(src/report)
+
 add_subdirectory(src/cli)
 
 if(TRACEANALYZE_HAVE_CUDA)

@@ -115,16 +115,17 @@ std::string Elide(std::string_view text, size_t columns) {
   return absl::StrFormat("%s…%s", head, tail);
 }
 
-std::vector<std::string> Wrap(std::string_view text, size_t columns) {
+std::vector<std::string> Wrap(std::string_view text, size_t columns, size_t first_line_columns) {
   std::vector<std::string> lines;
   while (!text.empty()) {
-    size_t end = BytesFilling(text, columns);
+    const size_t room = lines.empty() ? first_line_columns : columns;
+    size_t end = BytesFilling(text, room);
     if (end < text.size()) {
       end = text.rfind(' ', end);
       if (end != std::string_view::npos && JoinsUnit(text, end)) end = text.rfind(' ', end - 1);
       if (end == std::string_view::npos) end = std::min(text.find(' '), text.size());
     }
-    lines.push_back(Elide(text.substr(0, end), columns));
+    lines.push_back(Elide(text.substr(0, end), room));
     text.remove_prefix(std::min(text.find_first_not_of(' ', end), text.size()));
   }
   return lines;

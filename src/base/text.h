@@ -21,6 +21,6 @@ std::string PadLeft(std::string_view text, size_t columns);
 std::string Elide(std::string_view text, size_t columns);
 
 // Breaks a text at spaces. A word too wide for a line is elided, and a number stays with its unit.
-std::vector<std::string> Wrap(std::string_view text, size_t columns);
+std::vector<std::string> Wrap(std::string_view text, size_t columns, size_t first_line_columns);
 
 }  // namespace traceanalyze

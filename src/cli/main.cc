@@ -1,16 +1,41 @@
+#include <exception>
 #include <iostream>
+#include <new>
 #include <vector>
 
 #include "base/error.h"
+#include "base/text.h"
+#include "cli/commands.h"
 #include "cli/parser.h"
+
+namespace traceanalyze {
+namespace {
+
+int Fail(const Error& error) {
+  std::cerr << "traceanalyze: " << Printable(error.what()) << "\n"
+            << Printable(error.next_step()) << "\n";
+  return static_cast<int>(error.code());
+}
+
+}  // namespace
+}  // namespace traceanalyze
 
 int main(int argc, char** argv) {
   using namespace traceanalyze;
   try {
-    const std::vector<Command> commands = {};
+    const std::vector<Command> commands = {
+        AnalyzeCommand(),
+        ExplainCommand(),
+    };
     return ParseAndRun(commands, argc, argv);
   } catch (const Error& error) {
-    std::cerr << "traceanalyze: " << error.what() << "\n" << error.next_step() << "\n";
-    return static_cast<int>(error.code());
+    return Fail(error);
+  } catch (const std::bad_alloc&) {
+    return Fail({ExitCode::kUnusableInput, "out of memory",
+                 "Analyze a slice of the trace with --from and --to."});
+  } catch (const std::exception& error) {
+    return Fail(
+        {ExitCode::kUnusableInput, error.what(),
+         "This failure was not foreseen: please report it, with the command that you ran."});
   }
 }

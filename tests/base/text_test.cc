@@ -30,8 +30,8 @@ TEST(Text, PadsAndElidesByColumns) {
 }
 
 TEST(Text, WrapsAtSpacesAndKeepsUnits) {
-  EXPECT_THAT(Wrap("one two three", 7), ::testing::ElementsAre("one two", "three"));
-  EXPECT_THAT(Wrap("took 12 ms, or so", 8), ::testing::ElementsAre("took", "12 ms,", "or so"));
+  EXPECT_THAT(Wrap("one two three", 7, 7), ::testing::ElementsAre("one two", "three"));
+  EXPECT_THAT(Wrap("took 12 ms, or so", 8, 8), ::testing::ElementsAre("took", "12 ms,", "or so"));
 }
 
 TEST(Text, NeverExceedsItsColumns) {
@@ -41,7 +41,7 @@ TEST(Text, NeverExceedsItsColumns) {
     std::string text;
     for (size_t count = random() % 20; count > 0; --count) text += pieces[random() % pieces.size()];
     const size_t columns = 1 + random() % 12;
-    for (const std::string& line : Wrap(Printable(text), columns)) {
+    for (const std::string& line : Wrap(Printable(text), columns, columns)) {
       ASSERT_LE(Columns(line), columns) << line;
       ASSERT_EQ(Printable(line), line);
     }

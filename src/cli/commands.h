@@ -1,0 +1,11 @@
+// Each command is in the file of its name.
+#pragma once
+
+#include "cli/command.h"
+
+namespace traceanalyze {
+
+Command AnalyzeCommand();
+Command ExplainCommand();
+
+}  // namespace traceanalyze

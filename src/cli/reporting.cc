@@ -1,0 +1,66 @@
+#include "cli/reporting.h"
+
+#include <absl/strings/str_format.h>
+
+#include "base/error.h"
+#include "report/report.h"
+
+namespace traceanalyze {
+namespace {
+
+std::vector<Outputs::Choice> ReportChoices() {
+  std::vector<Outputs::Choice> choices;
+  for (const Format& format : Formats()) choices.push_back({format.name, format.extension});
+  return choices;
+}
+
+}  // namespace
+
+void AnalysisOptions::AddOptions(std::vector<Option>& options) {
+  options.push_back(
+      {"--range", "NAME", "Only the work issued inside this NVTX range or annotation", &range});
+  options.push_back({"--warn-at", "PERCENT",
+                     absl::StrFormat("The saving from which a finding is a warning; %g by default",
+                                     warning_percent),
+                     &warning_percent});
+}
+
+DiagnosisOptions AnalysisOptions::ForDiagnosis() const {
+  if (!(warning_percent >= 0 && warning_percent <= 100)) {
+    throw Error(ExitCode::kUsage, absl::StrFormat("--warn-at %g is no percentage", warning_percent),
+                "Give a number from 0 to 100.");
+  }
+  return {.warning_share = warning_percent / 100};
+}
+
+Reporter::Reporter() : outputs_(ReportChoices()) {}
+
+void Reporter::AddOptions(std::vector<Option>& options) {
+  outputs_.AddOptions(options);
+  analysis_.AddOptions(options);
+  options.push_back({"--assume", "WHAT-IF",
+                     "Predict the time under an assumption, such as engines=1; repeatable",
+                     &assumptions_});
+  options.push_back({"-v,--verbose", "", "In text, show every note, site, stream and copy size",
+                     &writer_.text.verbose});
+}
+
+void Reporter::Prepare(std::span<const std::string> inputs) {
+  diagnosis_ = analysis_.ForDiagnosis();
+  diagnosis_.assumptions = assumptions_;
+  outputs_.Plan(inputs);
+  for (size_t i = 0; i < Formats().size(); ++i) {
+    diagnosis_.explain_ops |= Formats()[i].lists_ops && outputs_.Wants(i);
+  }
+}
+
+void Reporter::Write(const Trace& trace) const {
+  const Report report = MakeReport(trace, analysis_.range, diagnosis_);
+  outputs_.Write([&](size_t format, bool colour, std::ostream& out) {
+    WriterOptions options = writer_;
+    options.text.colour = colour;
+    Formats()[format].write(report, options, out);
+  });
+}
+
+}  // namespace traceanalyze

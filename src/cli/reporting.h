@@ -1,0 +1,56 @@
+// What the commands that analyze a trace share.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "cli/outputs.h"
+#include "report/formats.h"
+#include "rules/diagnose.h"
+#include "trace/trace.h"
+
+namespace traceanalyze {
+
+// The options that decide what a report concludes.
+struct AnalysisOptions {
+  std::optional<std::string> range;
+  double warning_percent = DiagnosisOptions().warning_share * 100;
+
+  void AddOptions(std::vector<Option>& options);
+  DiagnosisOptions ForDiagnosis() const;  // Throws Error for a value out of range.
+};
+
+// Turns a trace into the reports that the options ask for.
+class Reporter {
+ public:
+  Reporter();
+
+  // The options point into this object.
+  void AddOptions(std::vector<Option>& options);
+
+  AnalysisOptions& analysis() { return analysis_; }
+
+  // Call once the options are parsed and before any long work: throws Error for options that are
+  // bound to fail. No output may overwrite one of `inputs`.
+  void Prepare(std::span<const std::string> inputs = {});
+
+  // Whether standard output is for a machine, so that nothing else may write there.
+  bool PrintsForMachine() const { return outputs_.printed().value_or(0) != 0; }
+
+  // Analyzes the trace and writes every output. Throws Error.
+  void Write(const Trace& trace) const;
+
+ private:
+  AnalysisOptions analysis_;
+  Outputs outputs_;
+  std::vector<std::string> assumptions_;
+  std::vector<std::string> labels_;
+
+  DiagnosisOptions diagnosis_;
+  WriterOptions writer_;
+};
+
+}  // namespace traceanalyze

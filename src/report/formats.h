@@ -1,0 +1,33 @@
+// The forms in which a report can be written.
+#pragma once
+
+#include <ostream>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "report/report.h"
+#include "report/text.h"
+
+namespace traceanalyze {
+
+using Labels = std::vector<std::pair<std::string, std::string>>;
+
+struct WriterOptions {
+  TextStyle text;
+  Labels labels;
+};
+
+struct Format {
+  std::string_view name;
+  std::string_view extension;  // With its dot.
+  bool lists_ops;              // It needs DiagnosisOptions::explain_ops.
+  void (*write)(const Report&, const WriterOptions&, std::ostream&);
+};
+
+// Text comes first.
+std::span<const Format> Formats();
+
+}  // namespace traceanalyze

@@ -1,0 +1,70 @@
+#include "report/keys.h"
+
+#include <absl/strings/str_format.h>
+
+#include <cstdint>
+#include <initializer_list>
+
+#include "analysis/scope.h"
+
+namespace traceanalyze {
+namespace {
+
+// `keys` are in the order of the enumerators.
+template <typename Enum>
+std::string_view Pick(Enum value, std::initializer_list<std::string_view> keys) {
+  const auto index = static_cast<size_t>(value);
+  return index < keys.size() ? keys.begin()[index] : "";
+}
+
+}  // namespace
+
+std::string_view KeyOf(Bound bound) {
+  return Pick(bound, {"serialization", "link", "compute", "host"});
+}
+
+std::string_view KeyOf(Confidence confidence) {
+  return Pick(confidence, {"low", "medium", "high"});
+}
+
+std::string_view KeyOf(Direction direction) {
+  return Pick(direction, {"h2d", "d2h", "d2d", "p2p", "h2h"});
+}
+
+std::string_view KeyOf(MemoryKind memory) {
+  return Pick(memory, {"unknown", "pageable", "pinned", "device", "array", "managed"});
+}
+
+std::string_view KeyOf(OpKind kind) {
+  return Pick(kind, {"copy", "kernel", "memset", "host_function"});
+}
+
+std::string_view KeyOf(RateSource source) {
+  return Pick(source, {"trace", "calibration", "link_width", "assumed"});
+}
+
+std::string_view KeyOf(Severity severity) { return Pick(severity, {"note", "warning"}); }
+
+std::string_view KeyOf(StreamKind kind) {
+  return Pick(kind, {"unknown", "blocking", "non_blocking", "legacy"});
+}
+
+std::string Fingerprint(std::string_view rule, const CallSite& site, std::string_view what) {
+  const SourceLocation& at = site.location;
+  const std::string_view place = BaseName(at.file.empty() ? at.module : at.file);
+  // A range only stands in for a missing stack, so that annotating a program changes nothing.
+  const std::string_view range = place.empty() ? WithoutNumber(site.range) : "";
+  // FNV-1a, because Abseil's and the standard library's hashes differ between runs or builds.
+  uint64_t hash = 0xcbf29ce484222325;
+  for (const char byte : absl::StrFormat("%s\n%s\n%s\n%s\n%s\n%s", rule, site.call, what, place,
+                                         at.function, range)) {
+    hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
+  }
+  return absl::StrFormat("%016x", hash);
+}
+
+std::string_view BaseName(std::string_view path) {
+  return path.substr(path.find_last_of("/\\") + 1);
+}
+
+}  // namespace traceanalyze

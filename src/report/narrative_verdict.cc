@@ -1,0 +1,126 @@
+#include <absl/strings/str_format.h>
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/units.h"
+#include "report/narrative.h"
+#include "report/phrases.h"
+
+namespace traceanalyze {
+namespace {
+
+std::string HardwarePhrase(const Report& report) {
+  std::map<std::string, int> counts;
+  for (const DeviceOccupancy& used : report.occupancy.devices) {
+    const std::string& name = report.trace.devices[used.device].name;
+    ++counts[name.empty() ? "GPU" : name];
+  }
+  std::vector<std::string> kinds;
+  kinds.reserve(counts.size());
+  for (const auto& [name, count] : counts) {
+    kinds.push_back(count == 1 ? name : absl::StrFormat("%d x %s", count, name));
+  }
+  return ListPhrase(kinds);
+}
+
+std::string FloorPhrase(const Verdict& verdict) {
+  const std::string& resource = verdict.floor_resource;
+  const std::string time = FormatDuration(verdict.floor);
+  if (resource == "host") return "The host's own work needs " + time;
+  const bool is_singular = resource == "upload" || resource == "download";
+  return absl::StrFormat("The %s%s alone need %s", resource, is_singular ? "s" : "", time);
+}
+
+std::string SerializedSentence(const Report& report) {
+  const Verdict& verdict = report.diagnosis.verdict;
+  const auto warnings =
+      std::ranges::count(report.diagnosis.findings, Severity::kWarning, &Finding::severity);
+  if (!verdict.fixed_duration.estimate) {
+    return absl::StrFormat("Serialized, with %s. No saving is predicted: %s.",
+                           FormatCount(warnings, "finding"), verdict.fixed_duration.reason);
+  }
+  std::string sentence = absl::StrFormat("Serialized. Fixing %s would take it to %s.",
+                                         FormatCount(warnings, "finding"),
+                                         EstimatePhrase(*verdict.fixed_duration.estimate));
+  if (verdict.floor > 0) sentence += " " + FloorPhrase(verdict) + ".";
+  return sentence;
+}
+
+// The busy share of the device where it is largest.
+template <typename TimeOf>
+std::string BusiestShare(const Occupancy& occupancy, TimeOf time_of) {
+  Nanos most = 0;
+  for (const DeviceOccupancy& device : occupancy.devices) {
+    most = std::max(most, time_of(device.busy));
+  }
+  return FormatPercent(std::min(1.0, Share(most, occupancy.window.duration())));
+}
+
+std::string HealthySentence(const Report& report) {
+  const Occupancy& judged = report.Judged();
+  const std::string of = report.steady ? "of the steady state" : "of the time";
+  const std::string advice = report.hazards.empty() ? "nothing to fix" : "no time to save";
+  switch (report.diagnosis.verdict.bound_by) {
+    case Bound::kLink:
+      return absl::StrFormat("Link-bound, %s: copies are running %s %s.", advice,
+                             BusiestShare(judged, [](auto& busy) { return busy.link(); }), of);
+    case Bound::kCompute:
+      return absl::StrFormat("Compute-bound, %s: kernels are running %s %s.", advice,
+                             BusiestShare(judged, [](auto& busy) { return busy.kernel; }), of);
+    default:
+      return absl::StrFormat("Host-bound, %s in the transfers: the GPU has work for only %s %s.",
+                             advice, BusiestShare(judged, [](auto& busy) { return busy.any; }), of);
+  }
+}
+
+}  // namespace
+
+std::string Headline(const Report& report) {
+  if (report.IsEmpty()) return "No GPU work";
+  const std::string span = report.scope.range
+                               ? absl::StrFormat("in range \"%s\"", *report.scope.range)
+                               : "from first to last GPU operation";
+  return absl::StrFormat("%s, %s %s", HardwarePhrase(report),
+                         FormatDuration(report.scope.window.duration()), span);
+}
+
+std::string VerdictSentence(const Report& report) {
+  if (report.IsEmpty()) {
+    return absl::StrFormat("Nothing to analyze: the %s has no copy, kernel or memset.",
+                           report.scope.range ? "range" : "trace");
+  }
+  if (report.diagnosis.verdict.bound_by == Bound::kSerialization) return SerializedSentence(report);
+  return HealthySentence(report);
+}
+
+std::vector<Remark> Alerts(const Report& report) {
+  std::vector<Remark> alerts;
+  if (!report.hazards.empty()) {
+    const bool certain = report.hazards.front().confidence != HazardConfidence::kPossible;
+    alerts.push_back({certain ? "Unsafe" : "Perhaps unsafe",
+                      FormatCount(report.hazards.size(), certain ? "race" : "possible race") +
+                          " can give wrong results, whatever this run gave."});
+  }
+
+  std::vector<std::string> losses;
+  for (const LossKind& kind : kLossKinds) {
+    const uint64_t count = report.trace.losses[kind.loss];
+    if (count > 0) losses.push_back(absl::StrFormat("%s (%s)", kind.meaning, FormatNumber(count)));
+  }
+  if (!losses.empty()) {
+    alerts.push_back({"Incomplete", "the figures leave out " + ListPhrase(losses) + "."});
+  }
+
+  for (const WhatIf& what_if : report.diagnosis.what_ifs) {
+    const Prediction& duration = what_if.duration;
+    alerts.push_back({"Assuming " + what_if.assumption,
+                      duration.estimate ? EstimatePhrase(*duration.estimate) + "."
+                                        : "no prediction: " + duration.reason + "."});
+  }
+  return alerts;
+}
+
+}  // namespace traceanalyze

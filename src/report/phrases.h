@@ -1,0 +1,38 @@
+// Small pieces of wording that several outputs share.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/site.h"
+#include "rules/diagnosis.h"
+#include "trace/trace.h"
+
+namespace traceanalyze {
+
+// "pipeline.cu:41" or, lacking that, the function, the module and offset, or the enclosing range.
+std::string PlaceName(const CallSite& site);
+
+// "about 10 ms (7 to 12)"
+std::string EstimatePhrase(const Estimate& estimate);
+
+// "upload", "download", "device copy", "peer copy" or "host copy".
+std::string_view DirectionName(Direction direction);
+
+// A kernel's name, or else what the operation does: "pageable upload", "memset".
+std::string OpName(const Trace& trace, const Op& op);
+
+// "GPU 0", with the rank or host where that is needed to tell it from the others.
+std::string DeviceName(const Trace& trace, DeviceIndex device);
+
+// "stream 14", with the process where several use its device.
+std::string StreamName(const Trace& trace, StreamIndex stream);
+
+// "a, b and c"
+std::string ListPhrase(const std::vector<std::string>& items, std::string_view last = "and");
+
+// `part` over `whole`, or zero.
+double Share(Nanos part, Nanos whole);
+
+}  // namespace traceanalyze

@@ -1,0 +1,47 @@
+#include "report/report.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace traceanalyze {
+namespace {
+
+template <typename Predicate>
+Occupancy MeasurePart(const Trace& trace, const Scope& whole, Interval window, Predicate belongs) {
+  Scope part{.window = window, .has_op = whole.has_op};
+  for (OpIndex op = 0; op < trace.ops.size(); ++op) {
+    if (!belongs(trace.ops[op])) part.has_op[op] = false;
+  }
+  return MeasureOccupancy(trace, part);
+}
+
+void MeasureSteps(const StepSummary& summary, Report& report) {
+  const Trace& trace = report.trace;
+  report.steady = MeasurePart(trace, report.scope, summary.steady, [&](const Op& op) {
+    return op.call == kNone ? summary.steady.Contains(op.time.start)
+                            : summary.issued.Contains(trace.calls[op.call].time.start);
+  });
+
+  if (summary.steps.empty()) return;
+  std::vector<Interval> steps = summary.steps;
+  std::ranges::stable_sort(steps, {}, &Interval::duration);
+  const Interval median = steps[steps.size() / 2];
+  report.median_step = MeasurePart(trace, report.scope, median,
+                                   [&](const Op& op) { return op.time.OverlapWith(median) > 0; });
+}
+
+}  // namespace
+
+Report MakeReport(const Trace& trace, const std::optional<std::string>& range,
+                  const DiagnosisOptions& options) {
+  Report report{trace, SelectScope(trace, range), options.warning_share};
+  DiagnosedTrace diagnosed;  // = Diagnose(trace, report.scope, options);
+  report.diagnosis = std::move(diagnosed.diagnosis);
+  report.ops = std::move(diagnosed.ops);
+  report.hazards = FindHazards(trace, report.scope);
+  report.occupancy = MeasureOccupancy(trace, report.scope);
+  if (report.diagnosis.steps) MeasureSteps(*report.diagnosis.steps, report);
+  return report;
+}
+
+}  // namespace traceanalyze
