@@ -30,6 +30,7 @@ endif()
 
 add_subdirectory(src/trace)
 add_subdirectory(src/readers)
+add_subdirectory(src/calibration)
 
 add_subdirectory(src/analysis)
 add_subdirectory(src/hazards)

@@ -36,7 +36,9 @@ std::string NameGpus(const std::vector<Gpu>& gpus) {
 std::vector<std::filesystem::path> ListStored(const std::filesystem::path& input) {
   std::vector<std::filesystem::path> files;
   std::error_code not_a_folder;
-  for (const auto& entry : std::filesystem::directory_iterator(input, not_a_folder)) {
+  const std::filesystem::recursive_directory_iterator entries(
+      input, std::filesystem::directory_options::skip_permission_denied, not_a_folder);
+  for (const auto& entry : entries) {
     std::error_code gone;
     if (entry.path().extension() == kStoredExtension && entry.is_regular_file(gone)) {
       files.push_back(entry.path());

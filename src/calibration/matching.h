@@ -15,7 +15,7 @@ namespace traceanalyze {
 void StoreCalibration(const std::filesystem::path& file, std::span<const std::string> uuids,
                       const std::filesystem::path& recording);
 
-// Sets Device::calibration from what is stored in those inputs that are recordings. A damaged
+// Sets Device::calibration from what is stored under those inputs that are folders. A damaged
 // calibration is left out, with a note.
 void ApplyStoredCalibrations(std::span<const std::filesystem::path> inputs, Trace& trace);
 

@@ -1,8 +1,10 @@
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "calibration/matching.h"
 #include "cli/commands.h"
 #include "cli/reporting.h"
 #include "readers/read_trace.h"
@@ -12,6 +14,7 @@ namespace traceanalyze {
 Command AnalyzeCommand() {
   struct State {
     std::vector<std::string> traces;
+    std::optional<std::string> calibration;
     Reporter reporter;
   };
   const auto state = std::make_shared<State>();
@@ -20,10 +23,17 @@ Command AnalyzeCommand() {
       {"TRACE", "", "Recordings; PyTorch, Nsight Systems or nvprof files; or folders of them",
        &state->traces, true});
   state->reporter.AddOptions(command.options);
+  command.options.push_back(
+      {"--calibration", "FILE",
+       "Link rates from traceanalyze calibrate, in place of a recording's own",
+       &state->calibration});
   command.run = [state] {
     state->reporter.Prepare(state->traces);
     const std::vector<std::filesystem::path> paths(state->traces.begin(), state->traces.end());
-    state->reporter.Write(ReadTrace(paths));
+    Trace trace = ReadTrace(paths);
+    ApplyStoredCalibrations(paths, trace);
+    if (state->calibration) ApplyCalibration(*state->calibration, trace);
+    state->reporter.Write(trace);
     return 0;
   };
   return command;

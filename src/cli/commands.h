@@ -6,6 +6,8 @@
 namespace traceanalyze {
 
 Command AnalyzeCommand();
+Command CalibrateCommand();
 Command ExplainCommand();
+Command WorkloadsCommand();
 
 }  // namespace traceanalyze

@@ -26,6 +26,8 @@ int main(int argc, char** argv) {
     const std::vector<Command> commands = {
         AnalyzeCommand(),
         ExplainCommand(),
+        WorkloadsCommand(),
+        CalibrateCommand(),
     };
     return ParseAndRun(commands, argc, argv);
   } catch (const Error& error) {

@@ -3,16 +3,18 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "base/error.h"
 
 namespace traceanalyze {
 
-// Throws Error with `failure` if this installation lacks the program.
+// Throws Error with the code `failure` if this installation lacks the program.
 std::filesystem::path WorkloadProgram(ExitCode failure);
 
-// Runs it with one option and returns what it prints. Throws its complaint as an Error.
-std::string AskWorkloadProgram(const std::string& option);
+// Runs it with one option and returns what it prints, or nothing if it failed and has said why on
+// standard error. Throws Error if it could not.
+std::optional<std::string> AskWorkloadProgram(std::string option);
 
 }  // namespace traceanalyze
