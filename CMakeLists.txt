@@ -29,6 +29,7 @@ if(TRACEANALYZE_HAVE_CUDA)
 endif()
 
 add_subdirectory(src/trace)
+add_subdirectory(src/symbols)
 add_subdirectory(src/readers)
 add_subdirectory(src/calibration)
 

@@ -7,3 +7,8 @@ add_subdirectory(analysis)
 add_subdirectory(base)
 add_subdirectory(calibration)
 add_subdirectory(workloads)
+add_subdirectory(symbols)
+
+if(TRACEANALYZE_HAVE_CUDA)
+  add_subdirectory(stacks)
+endif()

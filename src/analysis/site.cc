@@ -3,10 +3,12 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <vector>
 
 #include "analysis/frame_origin.h"
+#include "analysis/scope.h"
 
 namespace traceanalyze {
 namespace {
@@ -52,18 +54,15 @@ std::vector<Index> GroupFramesByLine(const Trace& trace) {
   return groups;
 }
 
-// "step 1" and "step 2" are one place in the program; aten::conv1d and aten::conv2d are two.
+// "step 1" and "step 2" are one place in the program.
 std::vector<Index> GroupRangesByName(const Trace& trace) {
-  absl::flat_hash_map<std::string, Index> by_stem;
+  absl::flat_hash_map<std::string_view, Index> by_stem;
   std::vector<Index> by_name(trace.strings.size(), kNone);
   std::vector<Index> groups;
   groups.reserve(trace.ranges.size());
   for (const Range& range : trace.ranges) {
     if (by_name[range.name] == kNone) {
-      std::string stem(trace.strings[range.name]);
-      if (range.kind == RangeKind::kAnnotation) {
-        std::erase_if(stem, [](char letter) { return letter >= '0' && letter <= '9'; });
-      }
+      const std::string_view stem = WithoutNumber(trace.strings[range.name]);
       by_name[range.name] = by_stem.try_emplace(stem, by_stem.size()).first->second;
     }
     groups.push_back(by_name[range.name]);

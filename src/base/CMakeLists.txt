@@ -1,5 +1,6 @@
 traceanalyze_library(base
   SOURCES
+    demangle.cc
     installation.cc
     output.cc
     text.cc

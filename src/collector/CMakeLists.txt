@@ -8,6 +8,12 @@ traceanalyze_library(collector_core
   SOURCES
     call_observer.cc
     journal.cc
+    stacks/loaded_modules.cc
+    stacks/python_frames.cc
+    stacks/stack_capture.cc
+    stacks/stack_memo.cc
+    stacks/stack_table.cc
+    stacks/unwind.cc
   LIBRARIES traceanalyze_format Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(traceanalyze_collector_core SYSTEM PUBLIC
   ${CUDAToolkit_INCLUDE_DIRS} "${CUPTI_INCLUDE_DIR}")

@@ -1,10 +1,14 @@
 #include "collector/call_observer.h"
 
+#include "collector/stacks/stack_observer.h"
+
 namespace traceanalyze::collector {
 
-std::vector<std::unique_ptr<CallObserver>> MakeObservers(const Settings& /*settings*/,
-                                                         Journal& /*journal*/) {
-  return {};
+std::vector<std::unique_ptr<CallObserver>> MakeObservers(const Settings& settings,
+                                                         Journal& journal) {
+  std::vector<std::unique_ptr<CallObserver>> observers;
+  if (settings.stacks) observers.push_back(std::make_unique<StackObserver>(journal));
+  return observers;
 }
 
 }  // namespace traceanalyze::collector

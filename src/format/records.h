@@ -37,7 +37,18 @@ enum class RecordType : uint8_t {
   kOverhead = 23,
   kLoss = 24,
 
-  // 32 to 47 are for call stacks, and 48 to 63 for deep recordings.
+  // See stack_records.h.
+  kModule = 32,
+  kFrame = 33,
+  kStackNode = 34,
+  kSymbol = 35,
+
+  // See deep_records.h.
+  kAccess = 48,
+  kKernelPointers = 49,
+  kAllocation = 50,
+  kRelease = 51,
+  kSourceChange = 52,
 };
 inline constexpr unsigned kRecordTypes = 64;
 

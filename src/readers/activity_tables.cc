@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/demangle.h"
 #include "readers/cupti_values.h"
 
 namespace traceanalyze {

@@ -2,7 +2,6 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_format.h>
-#include <cxxabi.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -121,15 +120,6 @@ std::string FormatUuid(std::string_view bytes) {
     absl::StrAppendFormat(&text, "%02x", static_cast<uint8_t>(bytes[i]));
   }
   return text;
-}
-
-std::string Demangle(std::string_view name) {
-  std::string mangled(name);
-  // Without this check, a kernel called "f" would become "float".
-  if (!name.starts_with("_Z")) return mangled;
-  const std::unique_ptr<char, void (*)(void*)> plain(
-      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), std::free);
-  return plain ? plain.get() : mangled;
 }
 
 }  // namespace traceanalyze

@@ -36,7 +36,4 @@ Device DeviceWith(int64_t copy_engines, int64_t multiprocessors, int64_t warps_p
 // Sixteen bytes as "0457dcbe-d8c5-...". Empty for any other length, or for all zeros.
 std::string FormatUuid(std::string_view bytes);
 
-// Returns a name that is not mangled as it is.
-std::string Demangle(std::string_view name);
-
 }  // namespace traceanalyze

@@ -1,0 +1,120 @@
+#include "collector/stacks/stack_capture.h"
+
+#include <memory>
+#include <span>
+#include <system_error>
+#include <unordered_map>
+#include <vector>
+
+#include "collector/stacks/stack_memo.h"
+
+namespace traceanalyze::collector {
+
+struct StackCapture::ThreadCache {
+  explicit ThreadCache(std::atomic<size_t>& all_entries) : total(all_entries) {}
+  ~ThreadCache() { total -= counted; }
+
+  std::atomic<size_t>& total;
+  size_t counted = 0;  // Its share of the total.
+  bool use_memo = kReturnSlotsAreKnown;
+  uintptr_t beyond_stack = UINTPTR_MAX;  // Thread-local variables lie just above the stack.
+  StackMemo memo;
+  std::unordered_map<uint64_t, StackId> by_hash;
+  // Here because the program's threads may have small stacks.
+  PythonStack python;
+  NativeStack native;
+};
+
+StackCapture::StackCapture(Journal& journal, size_t cache_entries)
+    : table_(journal), max_cache_entries_(cache_entries) {
+  const auto destroy = [](void* cache) { delete static_cast<ThreadCache*>(cache); };
+  if (const int error = pthread_key_create(&cache_key_, destroy); error != 0) {
+    throw std::system_error(error, std::generic_category(), "cannot keep state for each thread");
+  }
+  if (const auto& version = python_.unknown_version()) {
+    journal.Remark("Python " + *version +
+                   " is not a standard build of CPython 3.10 to 3.13, so call sites show native "
+                   "frames and no Python lines.");
+  }
+}
+
+StackCapture::~StackCapture() {
+  delete static_cast<ThreadCache*>(pthread_getspecific(cache_key_));
+  pthread_key_delete(cache_key_);
+}
+
+[[gnu::noinline]] StackId StackCapture::Capture(const void* callee, const void* local) {
+  ThreadCache& cache = CacheOfThisThread();
+  python_.Walk(cache.python);
+  if (cache.python.depth > 0) return CapturePython(cache, cache.python);
+
+  constexpr uintptr_t kNearby = 64 << 10;
+  const void* here = __builtin_frame_address(0);
+  const auto address = reinterpret_cast<uintptr_t>(local);
+  const bool is_nearby =
+      address - reinterpret_cast<uintptr_t>(here) < kNearby && address < cache.beyond_stack;
+  const void* base = is_nearby ? local : here;
+  const uint64_t start =
+      MixWord(MixWord(0, reinterpret_cast<uintptr_t>(callee)), reinterpret_cast<uintptr_t>(base));
+  if (const auto known = cache.memo.Find(start)) return *known;
+  const StackId id = UnwindNative(cache, start, base);
+  if (id != kNoStack || !is_nearby) return id;
+  cache.beyond_stack = address;
+  return Capture(callee, nullptr);
+}
+
+StackCapture::ThreadCache& StackCapture::CacheOfThisThread() {
+  if (void* cache = pthread_getspecific(cache_key_)) return *static_cast<ThreadCache*>(cache);
+  auto cache = std::make_unique<ThreadCache>(cache_entries_);
+  if (pthread_setspecific(cache_key_, cache.get()) != 0) throw std::bad_alloc();
+  return *cache.release();
+}
+
+// A thread with more stacks than fit would keep missing the memo, where libunwind does better.
+void StackCapture::KeepWithinBudget(ThreadCache& cache) {
+  const size_t entries = cache.memo.size() + cache.by_hash.size();
+  const size_t total = cache_entries_ += entries - cache.counted;
+  cache.counted = entries;
+  // A thread with a small share keeps it, or it would pay for idle threads that hold the rest.
+  if (total <= max_cache_entries_ || entries < max_cache_entries_ / 256) return;
+  cache.memo = {};
+  cache.by_hash = {};
+  cache_entries_ -= entries;
+  cache.counted = 0;
+  if (unwinder_.has_libunwind()) cache.use_memo = false;
+}
+
+StackId StackCapture::CapturePython(ThreadCache& cache, const PythonStack& stack) {
+  if (const auto known = cache.by_hash.find(stack.hash); known != cache.by_hash.end()) {
+    return known->second;
+  }
+  std::vector<PythonLine> lines;
+  for (const PythonStack::Frame& frame : std::span(stack.frames.data(), stack.depth)) {
+    lines.push_back(python_.Describe(frame));
+  }
+  const StackId id = cache.by_hash[stack.hash] = table_.AddPython(lines);
+  KeepWithinBudget(cache);
+  return id;
+}
+
+StackId StackCapture::UnwindNative(ThreadCache& cache, uint64_t start, const void* base) {
+  NativeStack& stack = cache.native;
+  if (cache.use_memo) {
+    UnwindWithSlots(base, stack);
+  } else {
+    unwinder_.Unwind(stack);
+  }
+  const std::span addresses(stack.return_addresses.data(), stack.depth);
+  uint64_t hash = 0;
+  for (const uintptr_t address : addresses) hash = MixWord(hash, address);
+  StackId& entry = cache.by_hash[hash];
+  if (entry != kNoStack && stack.slots.empty()) return entry;
+
+  if (entry == kNoStack) entry = table_.AddNative(addresses);
+  const StackId id = entry;
+  if (!stack.slots.empty()) cache.memo.Remember(start, stack.slots, id);
+  KeepWithinBudget(cache);
+  return id;
+}
+
+}  // namespace traceanalyze::collector

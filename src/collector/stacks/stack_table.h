@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <span>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+
+#include "collector/journal.h"
+#include "collector/stacks/loaded_modules.h"
+#include "collector/stacks/python_frames.h"
+#include "collector/stacks/stack_id.h"
+#include "format/stack_records.h"
+
+namespace traceanalyze::collector {
+
+// Numbers the process's stacks, and defines each module, frame and node once. Thread-safe, and too
+// slow to ask for every call. Stacks are given innermost first.
+class StackTable {
+ public:
+  explicit StackTable(Journal& journal) : journal_(journal) {}
+
+  StackId AddNative(std::span<const uintptr_t> return_addresses);
+  StackId AddPython(std::span<const PythonLine> lines);
+
+ private:
+  uint64_t ModuleId(const LoadedModule& module);
+  StackId Push(StackId caller, format::FrameRecord frame);
+
+  Journal& journal_;
+  std::mutex mutex_;
+  std::map<std::pair<std::string, std::string>, uint64_t> modules_;
+  std::map<std::tuple<uint64_t, uint64_t, uint64_t, uint64_t, uint64_t>, uint32_t> frames_;
+  std::unordered_map<uint64_t, StackId> nodes_;
+  uint32_t last_frame_ = 0;
+  StackId last_node_ = kNoStack;
+};
+
+}  // namespace traceanalyze::collector

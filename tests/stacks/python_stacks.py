@@ -1,0 +1,74 @@
+"""Calls the probe from many kinds of frame. Prints each stack's id, and what Python says it was."""
+import asyncio
+import ctypes
+import gc
+import sys
+import threading
+from collections.abc import Iterator
+from types import FrameType
+
+WITHOUT_GIL = ctypes.CDLL(sys.argv[1])
+WITH_GIL = ctypes.PyDLL(sys.argv[1])
+lines: list[str] = []
+
+
+def describe(frame: FrameType | None) -> Iterator[str]:
+    while frame:
+        name = getattr(frame.f_code, "co_qualname", frame.f_code.co_name)
+        yield f"{frame.f_code.co_filename}:{frame.f_lineno}:{name};"
+        frame = frame.f_back
+
+
+def probe(library: ctypes.CDLL = WITHOUT_GIL) -> None:
+    lines.append(f"{library.CaptureStack()} {''.join(describe(sys._getframe()))}")
+
+
+def generate() -> Iterator[int]:
+    probe()
+    yield 1
+    probe(WITH_GIL)
+
+
+async def serve() -> None:
+    await asyncio.sleep(0)
+    probe()
+
+
+class Tensor:
+    def __init__(self) -> None:
+        probe()
+
+    def __del__(self) -> None:
+        probe()
+
+
+def größe_測定(depth: int) -> None:
+    if depth:
+        größe_測定(depth - 1)
+    sorted([1], key=lambda _: bool(lines and [probe() for _ in range(2)]))
+
+
+def work() -> None:
+    for round_number in range(60):  # Enough for the interpreter to specialize the code.
+        list(generate())
+        Tensor()
+        größe_測定(round_number % 3)
+
+
+def run_short_lived_code() -> None:
+    for number in range(40):
+        exec(compile("\n" * (number % 5) + "probe()", f"cell_\U0001f600_{number % 3}.py", "exec"))
+        gc.collect(0)
+
+
+sys.setswitchinterval(1e-5)
+probe()
+run_short_lived_code()
+threads = [threading.Thread(target=job) for job in (work, work, work, run_short_lived_code)]
+for thread in threads:
+    thread.start()
+asyncio.run(serve())
+for thread in threads:
+    thread.join()
+WITHOUT_GIL.SaveStacks(sys.argv[2].encode())
+sys.stdout.buffer.write("\n".join(lines).encode())
