@@ -1,3 +1,4 @@
+find_package(simdjson REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
 
@@ -6,8 +7,15 @@ traceanalyze_library(readers
     activity_tables.cc
     cupti_values.cc
     database.cc
+    decimal.cc
     input_stream.cc
+    json_splitter.cc
     nsys.cc
+    nvprof.cc
+    nvprof_call_ids.cc
+    pytorch.cc
+    pytorch_events.cc
+    pytorch_json.cc
     read_trace.cc
     unpack.cc
-  LIBRARIES traceanalyze_trace absl::strings SQLite::SQLite3 ZLIB::ZLIB)
+  LIBRARIES traceanalyze_trace absl::strings simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB)

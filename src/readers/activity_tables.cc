@@ -60,10 +60,11 @@ StringId StringTable::Intern(int64_t id) {
 
 class ActivityTables::StreamColumns {
  public:
-  StreamColumns(ActivityTables& tables, Rows& rows)
+  // Only operations have a device number that can be trusted. Other records go by their context.
+  StreamColumns(ActivityTables& tables, Rows& rows, bool with_device = false)
       : tables_(tables),
         process_(rows["globalPid"]),
-        device_(rows["deviceId"]),
+        device_(rows[with_device ? "deviceId" : ""]),
         context_(rows["contextId"]),
         stream_(rows.Required("streamId")) {}
 
@@ -90,7 +91,7 @@ class ActivityTables::OpColumns {
   OpColumns(ActivityTables& tables, Rows& rows)
       : builder_(tables.builder_),
         time_(rows),
-        stream_(tables, rows),
+        stream_(tables, rows, /*with_device=*/true),
         correlation_(rows["correlationId"]),
         runtime_correlation_(rows["runtimeCorrelationId"]),
         graph_node_(rows["graphNodeId"]),

@@ -15,6 +15,10 @@ namespace traceanalyze {
 // The name of the table for a kind of CUPTI activity, such as "MEMCPY".
 std::string ActivityTable(std::string_view kind);
 
+inline bool WaitsOnEvent(CallKind kind) {
+  return kind == CallKind::kStreamWaitEvent || kind == CallKind::kEventSync;
+}
+
 class TimeColumns {
  public:
   explicit TimeColumns(Rows& rows) : start_(rows.Required("start")), end_(rows.Required("end")) {}

@@ -146,8 +146,7 @@ class NsysReader : ActivityTables {
       const auto [entry, is_new] = names.try_emplace(*name_id);
       CallName& name = entry->second;
       if (is_new) name = builder_.InternCallName(strings_.Text(entry->first));
-      waits_on_events_ |=
-          name.kind == CallKind::kStreamWaitEvent || name.kind == CallKind::kEventSync;
+      waits_on_events_ |= WaitsOnEvent(name.kind);
 
       Call call = {.time = *time, .thread = ThreadOf(*thread)};
       if (const auto value = result.Integer()) call.result = ResultOf(*value);

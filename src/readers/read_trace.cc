@@ -16,6 +16,8 @@
 #include "readers/input_error.h"
 #include "readers/input_stream.h"
 #include "readers/nsys.h"
+#include "readers/nvprof.h"
+#include "readers/pytorch.h"
 #include "readers/unpack.h"
 #include "trace/trace_builder.h"
 
@@ -142,6 +144,8 @@ class InputReader {
       ReadDatabase(is_plain_file ? file : Unpacked(input), file);
     } else if (head.starts_with(kNsysReportMagic)) {
       ReadDatabase(Unpacked(input), file);
+    } else if (LooksLikeJson(head)) {
+      ReadPytorchTrace(input, *builder_);
     } else {
       RefuseOtherKind(input);
     }
@@ -164,6 +168,8 @@ class InputReader {
     const Database database(file, origin);
     if (IsNsysExport(database)) {
       ReadNsysExport(database, *builder_);
+    } else if (IsNvprofDatabase(database)) {
+      ReadNvprofDatabase(database, *builder_);
     } else {
       throw NotATrace(origin, "is an SQLite database, but not from Nsight Systems or nvprof");
     }

@@ -196,6 +196,23 @@ CallKind KindOfIssuer(const Op& op) {
   return CallKind::kOther;
 }
 
+// The first stream offered, as long as every offer agrees on a key.
+class SoleStream {
+ public:
+  void Offer(StreamIndex stream, Index key) {
+    if (key_ == kNone) {
+      key_ = key;
+      stream_ = stream;
+    }
+    if (key != key_) stream_ = kNone;
+  }
+  StreamIndex stream() const { return stream_; }
+
+ private:
+  Index key_ = kNone;
+  StreamIndex stream_ = kNone;
+};
+
 }  // namespace
 
 void LinkCalls(Trace& trace, const TopologyBuilder& topology, std::vector<CallDetail> details) {
@@ -221,22 +238,34 @@ void LinkCalls(Trace& trace, const TopologyBuilder& topology, std::vector<CallDe
 }
 
 void LinkDeviceSyncs(Trace& trace) {
-  // Context zero holds only migrations, or is the process's only one.
-  std::vector<StreamIndex> first_stream(trace.processes.size(), kNone);
-  std::vector<bool> several_contexts(trace.processes.size());
-  for (StreamIndex i = 0; i < trace.streams.size(); ++i) {
-    const Context& context = trace.contexts[trace.streams[i].context];
-    StreamIndex& first = first_stream[context.process];
-    if (first == kNone || trace.contexts[trace.streams[first].context].id == 0) {
-      first = i;
-    } else if (context.id != 0 && trace.streams[first].context != trace.streams[i].context) {
-      several_contexts[context.process] = true;
-    }
+  std::vector<SoleStream> streams(trace.processes.size());
+  for (const Call& call : trace.calls) {
+    if (call.stream == kNone) continue;
+    streams[trace.ProcessOf(call)].Offer(call.stream, trace.streams[call.stream].context);
   }
   for (Call& call : trace.calls) {
     if (call.kind != CallKind::kDeviceSync || call.stream != kNone) continue;
-    const ProcessIndex process = trace.ProcessOf(call);
-    if (!several_contexts[process]) call.stream = first_stream[process];
+    call.stream = streams[trace.ProcessOf(call)].stream();
+  }
+}
+
+void InferLegacyStreams(Trace& trace) {
+  std::vector<SoleStream> candidates(trace.contexts.size());
+  const auto offer = [&](StreamIndex stream) {
+    candidates[trace.streams[stream].context].Offer(stream, stream);
+  };
+  for (StreamIndex stream = 0; stream < trace.streams.size(); ++stream) {
+    if (trace.streams[stream].kind == StreamKind::kLegacy) offer(stream);
+  }
+  for (const Call& call : trace.calls) {
+    const bool takes_no_stream = (call.kind == CallKind::kCopy || call.kind == CallKind::kMemset) &&
+                                 !trace.strings[call.name].ends_with("WithStream");
+    if (takes_no_stream && call.stream != kNone) offer(call.stream);
+  }
+  for (const SoleStream& candidate : candidates) {
+    if (candidate.stream() == kNone) continue;
+    StreamKind& kind = trace.streams[candidate.stream()].kind;
+    if (kind == StreamKind::kUnknown) kind = StreamKind::kLegacy;
   }
 }
 

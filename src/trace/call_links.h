@@ -40,4 +40,8 @@ void LinkCalls(Trace& trace, const TopologyBuilder& topology, std::vector<CallDe
 // Gives a device sync that names no context its process's, if there is just one.
 void LinkDeviceSyncs(Trace& trace);
 
+// Where a source does not mark the legacy stream: it is the one stream of its context that carries
+// the work of calls that take no stream, such as cudaMemcpy.
+void InferLegacyStreams(Trace& trace);
+
 }  // namespace traceanalyze

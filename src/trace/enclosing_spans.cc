@@ -33,7 +33,7 @@ void AssignStacks(Trace& trace, std::vector<FrameSpan> spans, StackInterner& int
   auto next = spans.begin();
   for (Call& call : trace.calls) {
     for (; next != spans.end() && next->time.start <= call.time.start; ++next) {
-      open_at(next->thread, next->time.start).push_back({next->time.end, next->frame, kNone});
+      open_at(next->thread, next->time.start).push_back({next->time.end, next->frame, next->stack});
     }
     std::vector<OpenFrame>& open = open_at(call.thread, call.time.start);
     if (open.empty() || call.stack != kNone) continue;

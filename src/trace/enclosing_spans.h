@@ -15,6 +15,7 @@ struct FrameSpan {
   Interval time;
   ThreadIndex thread = 0;
   Index frame = 0;
+  StackIndex stack = kNone;  // In place of the frame, where the source gives a whole stack.
 };
 
 // Stores each distinct StackNode once.

@@ -241,6 +241,7 @@ Trace TraceBuilder::Finish() && {
   LinkCalls(trace_, topology_, std::move(details_));
   std::move(topology_).Finish(trace_);
   LinkDeviceSyncs(trace_);
+  InferLegacyStreams(trace_);
 
   const auto outermost_first = [](const auto& record) {
     return std::tuple(record.time.start, -record.time.end, record.kind);
