@@ -1,0 +1,163 @@
+#!/usr/bin/env python3
+"""Compares predictions with the times that measure.py took, and prints Markdown tables.
+
+Errors are shares of the recorded time. Needs no GPU. Exits 1 if a target is missed.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from measurements import Measurements, Pair
+
+Json = dict[str, Any]
+
+
+@dataclass
+class Score:
+    pair: Pair
+    recorded: int
+    replayed: int
+    # The fixed form's time as low, expected and high. A prediction that is missing or withheld
+    # counts as one of no saving.
+    predicted: tuple[int, int, int]
+
+    @property
+    def measured(self) -> float:
+        return statistics.median(self.pair.fixed.times_ns)
+
+    @property
+    def replay_error(self) -> float:
+        return self.replayed / self.recorded - 1
+
+    @property
+    def error(self) -> float:
+        return (self.predicted[1] - self.measured) / self.recorded
+
+    @property
+    def covered(self) -> bool:
+        return self.predicted[0] <= self.measured <= self.predicted[2]
+
+    @property
+    def width(self) -> float:
+        return (self.predicted[2] - self.predicted[0]) / self.recorded
+
+
+@dataclass
+class Target:
+    name: str
+    value: float
+    limit: float
+    at_least: bool = False
+
+    @property
+    def met(self) -> bool:
+        return self.value >= self.limit if self.at_least else self.value <= self.limit
+
+    @property
+    def goal(self) -> str:
+        return f"{'at least' if self.at_least else 'at most'} {self.limit:.0%}"
+
+
+def predict(report: Json, rules: Sequence[str]) -> tuple[int, int, int]:
+    window: int = report["window"]["duration_ns"]
+    if len(rules) > 1:
+        time = report["what_ifs"][0]["duration_ns"]
+        if time["expected"] is not None:
+            return time["low"], time["expected"], time["high"]
+    for finding in report["findings"]:
+        saving = finding["saving_ns"]
+        if [finding["rule"]] == list(rules) and saving["expected"] is not None:
+            return window - saving["high"], window - saving["expected"], window - saving["low"]
+    return window, window, window
+
+
+def score_all(traceanalyze: Path, folder: Path) -> list[Score]:
+    def score(pair: Pair) -> Score:
+        together = ["--assume", "fix=" + ",".join(pair.rules)] if len(pair.rules) > 1 else []
+        report = json.loads(subprocess.check_output(
+            [traceanalyze, "analyze", folder / str(pair.faulty.recording), "--range", "timed",
+             "--format", "json", *together]))
+        return Score(pair, report["window"]["duration_ns"], report["replay"]["duration_ns"],
+                     predict(report, pair.rules))
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(score, Measurements.load(folder).pairs))
+
+
+def judge(scores: Sequence[Score]) -> list[Target]:
+    """Only a pair whose fixed form applies some rule's fix has a prediction to judge."""
+    replay = [Target("unchanged replay, worst", max(abs(s.replay_error) for s in scores), 0.02)]
+    predicted = [score for score in scores if score.pair.rules]
+    if not predicted:
+        return replay
+    errors = [abs(score.error) for score in predicted]
+    return replay + [
+        Target("prediction error, median", statistics.median(errors), 0.05),
+        Target("prediction error, worst", max(errors), 0.15),
+        Target("measured time inside the range", statistics.mean(s.covered for s in predicted),
+               0.80, at_least=True),
+        Target("width of the range, median", statistics.median(s.width for s in predicted), 0.25)]
+
+
+def format_size(size: int) -> str:
+    return f"{size / 2**20:g} MiB" if size >= 2**20 else f"{size / 2**10:g} KiB"
+
+
+def format_times(times: Sequence[int]) -> str:
+    """The median, and the distance from the fastest run to the slowest as a share of it."""
+    median = statistics.median(times)
+    return f"{median / 1e6:.1f} ({(max(times) - min(times)) / median:.0%})"
+
+
+def format_row(score: Score) -> str:
+    pair = score.pair
+    low, expected, high = (f"{time / 1e6:.1f}" for time in score.predicted)
+    prediction = [f"{expected} ({low} to {high})", f"{score.error:+.1%}",
+                  "yes" if score.covered else "**no**"] if pair.rules else ["", "", ""]
+    cells = [pair.workload, format_size(pair.size), f"{score.recorded / 1e6:.1f}",
+             f"{score.replay_error:+.1%}", format_times(pair.faulty.times_ns),
+             format_times(pair.fixed.times_ns), *prediction]
+    return f"| {' | '.join(cells)} |"
+
+
+def format_tables(scores: Sequence[Score]) -> str:
+    return "\n".join([
+        "| Measure | Result | Target | |", "|---|---:|---|---|",
+        *(f"| {target.name} | {target.value:.1%} | {target.goal} | "
+          f"{'met' if target.met else '**missed**'} |" for target in judge(scores)),
+        "",
+        "| Workload | Size | Recorded, ms | Replay error | Faulty, ms (spread) "
+        "| Fixed, ms (spread) | Predicted, ms | Error | In range |",
+        "|---|---:|---:|---:|---:|---:|---:|---:|---|",
+        *map(format_row, scores), ""])
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="what measure.py wrote")
+    parser.add_argument("--tree", type=Path, default=Path("build"), help="an installed tree")
+    arguments = parser.parse_args()
+    try:
+        scores = score_all(arguments.tree / "bin/traceanalyze", arguments.folder)
+    except (OSError, subprocess.CalledProcessError) as error:
+        sys.exit(f"cannot score {arguments.folder}: {error}")
+    if not scores:
+        sys.exit(f"{arguments.folder} holds no measured pair")
+    print(format_tables(scores), end="")
+    failures = Measurements.load(arguments.folder).failures
+    for name, reason in failures.items():
+        print(f"\nNot measured: {name}: {reason}")
+    return int(bool(failures) or not all(target.met for target in judge(scores)))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
