@@ -95,6 +95,7 @@ def main() -> int:
     traceanalyze = arguments.tree / "bin/traceanalyze"
     if (folder / "traceanalyze").exists():
         parser.error(f"{folder} already holds measurements")
+    folder.mkdir(parents=True, exist_ok=True)
     os.environ["XDG_DATA_HOME"] = str(folder)  # The calibration goes here, not over the user's.
     try:
         print(run([traceanalyze, "calibrate"]), flush=True)
