@@ -44,6 +44,8 @@ if(TRACEANALYZE_HAVE_CUDA)
   add_subdirectory(workloads)
 endif()
 
+include(Install)
+
 if(TRACEANALYZE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,10 +1,16 @@
 add_executable(traceanalyze
   analyze.cc
   calibrate.cc
+  command.cc
+  completion.cc
   explain.cc
+  generate.cc
+  inputs.cc
   main.cc
+  man_page.cc
   outputs.cc
   parser.cc
+  progress.cc
   reporting.cc
   workload_program.cc
   workloads.cc)
@@ -13,5 +19,6 @@ target_link_libraries(traceanalyze PRIVATE
   traceanalyze_calibration
   traceanalyze_readers
   traceanalyze_report
-  CLI11::CLI11)
+  CLI11::CLI11
+  Threads::Threads)
 install(TARGETS traceanalyze RUNTIME DESTINATION bin)

@@ -6,8 +6,8 @@
 
 #include "calibration/matching.h"
 #include "cli/commands.h"
+#include "cli/inputs.h"
 #include "cli/reporting.h"
-#include "readers/read_trace.h"
 
 namespace traceanalyze {
 
@@ -15,6 +15,7 @@ Command AnalyzeCommand() {
   struct State {
     std::vector<std::string> traces;
     std::optional<std::string> calibration;
+    Inputs inputs;
     Reporter reporter;
   };
   const auto state = std::make_shared<State>();
@@ -23,6 +24,7 @@ Command AnalyzeCommand() {
       {"TRACE", "", "Recordings; PyTorch, Nsight Systems or nvprof files; or folders of them",
        &state->traces, true});
   state->reporter.AddOptions(command.options);
+  state->inputs.AddOptions(command.options);
   command.options.push_back(
       {"--calibration", "FILE",
        "Link rates from traceanalyze calibrate, in place of a recording's own",
@@ -30,7 +32,7 @@ Command AnalyzeCommand() {
   command.run = [state] {
     state->reporter.Prepare(state->traces);
     const std::vector<std::filesystem::path> paths(state->traces.begin(), state->traces.end());
-    Trace trace = ReadTrace(paths);
+    Trace trace = state->inputs.Read(paths);
     ApplyStoredCalibrations(paths, trace);
     if (state->calibration) ApplyCalibration(*state->calibration, trace);
     state->reporter.Write(trace);

@@ -10,6 +10,9 @@
 
 namespace traceanalyze {
 
+inline constexpr const char* kProgramSummary =
+    "Explains why CUDA transfers did not overlap, and what a fix would save.";
+
 struct Option {
   // As CLI11 spells them: "-o,--output" for an option, "TRACE" for a positional argument.
   std::string names;
@@ -21,6 +24,11 @@ struct Option {
       target;
   bool required = false;
   std::vector<std::string> choices;
+
+  std::vector<std::string> Spellings() const;  // "-o" and "--output"
+  bool IsPositional() const { return !names.starts_with('-'); }
+  bool IsFlag() const { return std::holds_alternative<bool*>(target); }
+  bool IsRepeatable() const { return std::holds_alternative<std::vector<std::string>*>(target); }
 };
 
 struct Command {

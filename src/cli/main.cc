@@ -23,12 +23,13 @@ int Fail(const Error& error) {
 int main(int argc, char** argv) {
   using namespace traceanalyze;
   try {
-    const std::vector<Command> commands = {
+    std::vector<Command> commands = {
         AnalyzeCommand(),
         ExplainCommand(),
         WorkloadsCommand(),
         CalibrateCommand(),
     };
+    commands.push_back(GenerateCommand(commands));
     return ParseAndRun(commands, argc, argv);
   } catch (const Error& error) {
     return Fail(error);

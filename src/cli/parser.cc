@@ -29,8 +29,7 @@ void AddOption(CLI::App& parser, const Option& option) {
 }  // namespace
 
 int ParseAndRun(std::span<const Command> commands, int argc, const char* const* argv) {
-  CLI::App app("Explains why CUDA transfers did not overlap, and what a fix would save.",
-               "traceanalyze");
+  CLI::App app(kProgramSummary, "traceanalyze");
   app.set_version_flag("--version", "traceanalyze " + std::string(Version()));
   app.require_subcommand(1);
   for (const Command& command : commands) {

@@ -3,6 +3,7 @@
 #include <absl/strings/str_format.h>
 
 #include "base/error.h"
+#include "cli/progress.h"
 #include "report/report.h"
 
 namespace traceanalyze {
@@ -55,7 +56,9 @@ void Reporter::Prepare(std::span<const std::string> inputs) {
 }
 
 void Reporter::Write(const Trace& trace) const {
+  std::optional<Progress> progress("Analyzing");
   const Report report = MakeReport(trace, analysis_.range, diagnosis_);
+  progress.reset();
   outputs_.Write([&](size_t format, bool colour, std::ostream& out) {
     WriterOptions options = writer_;
     options.text.colour = colour;

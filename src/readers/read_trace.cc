@@ -140,10 +140,10 @@ class InputReader {
     InputStream input(file, options_.limits);
     const std::string_view head = input.Head();
     const bool is_plain_file = !input.is_gzipped() && fs::is_regular_file(file, not_a_file);
-    if (head.starts_with(kSqliteMagic)) {
-      ReadDatabase(is_plain_file ? file : Unpacked(input), file);
-    } else if (head.starts_with(kNsysReportMagic)) {
-      ReadDatabase(Unpacked(input), file);
+    if (head.starts_with(kSqliteMagic) && is_plain_file) {
+      ReadDatabase(Database(file, file));
+    } else if (head.starts_with(kSqliteMagic) || head.starts_with(kNsysReportMagic)) {
+      ReadDatabase(Unpacked(input));
     } else if (LooksLikeJson(head)) {
       ReadPytorchTrace(input, *builder_);
     } else {
@@ -151,34 +151,36 @@ class InputReader {
     }
   }
 
-  // Makes the database once, even if the input is read twice.
-  const fs::path& Unpacked(InputStream& input) {
-    const auto [entry, is_new] = unpacked_.try_emplace(input.path());
-    const fs::path& database = entry->second.path();
-    if (!is_new) return database;
-    if (input.Head().starts_with(kSqliteMagic)) {
-      CopyToFile(input, database);
-    } else {
-      ExportNsysReport(input.path(), database);
+  // Unpacks once, even if the input is read twice. The open database outlives its file's name, so
+  // that Ctrl-C leaves nothing behind.
+  const Database& Unpacked(InputStream& input) {
+    if (const auto known = unpacked_.find(input.path()); known != unpacked_.end()) {
+      return known->second;
     }
-    return database;
+    const TemporaryFile file;
+    if (input.Head().starts_with(kSqliteMagic)) {
+      CopyToFile(input, file.path());
+    } else {
+      ExportNsysReport(input.path(), file.path());
+    }
+    return unpacked_.try_emplace(input.path(), file.path(), input.path()).first->second;
   }
 
-  void ReadDatabase(const fs::path& file, const fs::path& origin) {
-    const Database database(file, origin);
+  void ReadDatabase(const Database& database) {
     if (IsNsysExport(database)) {
       ReadNsysExport(database, *builder_);
     } else if (IsNvprofDatabase(database)) {
       ReadNvprofDatabase(database, *builder_);
     } else {
-      throw NotATrace(origin, "is an SQLite database, but not from Nsight Systems or nvprof");
+      throw NotATrace(database.origin(),
+                      "is an SQLite database, but not from Nsight Systems or nvprof");
     }
   }
 
   const ReadOptions& options_;
   TraceBuilder* builder_ = nullptr;
   std::set<fs::path> seen_;
-  std::map<fs::path, TemporaryFile> unpacked_;
+  std::map<fs::path, Database> unpacked_;
 };
 
 Slice SurveySlice(std::span<const fs::path> paths, const ReadOptions& options,
