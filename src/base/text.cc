@@ -70,6 +70,7 @@ bool JoinsUnit(std::string_view text, size_t space) {
 }  // namespace
 
 std::string Printable(std::string_view text) {
+  if (std::ranges::all_of(text, absl::ascii_isprint)) return std::string(text);
   std::string result;
   while (!text.empty()) {
     const Character next = FirstCharacter(text);

@@ -42,6 +42,8 @@ void Reporter::AddOptions(std::vector<Option>& options) {
   options.push_back({"--assume", "WHAT-IF",
                      "Predict the time under an assumption, such as engines=1; repeatable",
                      &assumptions_});
+  options.push_back(
+      {"--label", "NAME=VALUE", "Add a label to every Prometheus sample; repeatable", &labels_});
   options.push_back({"-v,--verbose", "", "In text, show every note, site, stream and copy size",
                      &writer_.text.verbose});
 }
@@ -49,6 +51,7 @@ void Reporter::AddOptions(std::vector<Option>& options) {
 void Reporter::Prepare(std::span<const std::string> inputs) {
   diagnosis_ = analysis_.ForDiagnosis();
   diagnosis_.assumptions = assumptions_;
+  writer_.labels = ParseLabels(labels_);
   outputs_.Plan(inputs);
   for (size_t i = 0; i < Formats().size(); ++i) {
     diagnosis_.explain_ops |= Formats()[i].lists_ops && outputs_.Wants(i);

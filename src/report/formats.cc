@@ -2,7 +2,10 @@
 
 #include <array>
 
+#include "report/html.h"
 #include "report/json.h"
+#include "report/op_rows.h"
+#include "report/perfetto.h"
 
 namespace traceanalyze {
 namespace {
@@ -16,12 +19,21 @@ void WriteStyledText(const Report& report, const WriterOptions& options, std::os
   WriteText(report, options.text, out);
 }
 
+void WriteLabelledMetrics(const Report& report, const WriterOptions& options, std::ostream& out) {
+  WritePrometheus(report, options.labels, out);
+}
+
 }  // namespace
 
 std::span<const Format> Formats() {
   static constexpr std::array kFormats = {
       Format{"text", ".txt", false, WriteStyledText},
       Format{"json", ".json", false, WithoutOptions<WriteJson>},
+      Format{"html", ".html", true, WithoutOptions<WriteHtml>},
+      Format{"perfetto", ".perfetto.json", true, WithoutOptions<WritePerfetto>},
+      Format{"csv", ".csv", true, WithoutOptions<WriteCsv>},
+      Format{"ndjson", ".ndjson", true, WithoutOptions<WriteNdjson>},
+      Format{"prometheus", ".prom", false, WriteLabelledMetrics},
   };
   return kFormats;
 }

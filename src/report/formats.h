@@ -3,17 +3,13 @@
 
 #include <ostream>
 #include <span>
-#include <string>
 #include <string_view>
-#include <utility>
-#include <vector>
 
+#include "report/prometheus.h"
 #include "report/report.h"
 #include "report/text.h"
 
 namespace traceanalyze {
-
-using Labels = std::vector<std::pair<std::string, std::string>>;
 
 struct WriterOptions {
   TextStyle text;

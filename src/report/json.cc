@@ -101,7 +101,15 @@ void PrintJson(const Json& json, std::ostream& out) {
 }
 
 std::string CompactJson(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return json.dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+std::string JsonString(std::string_view text) {
+  // Exports quote millions of names, and nearly all need no escape.
+  const bool is_plain = std::ranges::all_of(text, [](char letter) {
+    return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
+  });
+  return is_plain ? std::string("\"").append(text).append("\"") : CompactJson(text);
 }
 
 }  // namespace traceanalyze

@@ -3,6 +3,8 @@
 
 #include <nlohmann/json_fwd.hpp>
 #include <ostream>
+#include <string>
+#include <string_view>
 
 #include "report/report.h"
 
@@ -14,10 +16,11 @@ using Json = nlohmann::ordered_json;
 Json ReportJson(const Report& report);
 void WriteJson(const Report& report, std::ostream& out);
 
-// Indents, but keeps a list of numbers on one line. Bytes that are not UTF-8 become U+FFFD.
-void PrintJson(const Json& json, std::ostream& out);
+// These write printable ASCII, with U+FFFD for each byte that is not UTF-8.
 
-// On one line, with the same replacement.
+// Indents, but keeps a list of numbers on one line.
+void PrintJson(const Json& json, std::ostream& out);
 std::string CompactJson(const Json& json);
+std::string JsonString(std::string_view text);
 
 }  // namespace traceanalyze

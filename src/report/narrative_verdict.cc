@@ -56,7 +56,7 @@ std::string BusiestShare(const Occupancy& occupancy, TimeOf time_of) {
   for (const DeviceOccupancy& device : occupancy.devices) {
     most = std::max(most, time_of(device.busy));
   }
-  return FormatPercent(std::min(1.0, Share(most, occupancy.window.duration())));
+  return BusyPercent(most, occupancy);
 }
 
 std::string HealthySentence(const Report& report) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <string_view>
 
 #include "base/text.h"
 
@@ -39,9 +40,13 @@ void Page::Paragraph(const Span& lead, const Span& body, size_t hang) {
   for (size_t i = 1; i < lines.size(); ++i) Line({{std::string(hang, ' ')}, {lines[i], body.ink}});
 }
 
-void Page::Table(std::string_view alignment, const std::vector<std::vector<std::string>>& rows) {
+void Page::Tabulate(const Table& table) {
+  if (table.rows.empty()) return;
+  Gap();
+  std::vector<Table::Row> rows = table.rows;
+  rows.insert(rows.begin(), table.heading);
   constexpr size_t kGutter = 2;
-  std::vector<size_t> widths(alignment.size());
+  std::vector<size_t> widths(table.alignment.size());
   for (const auto& row : rows) {
     for (size_t i = 0; i < row.size(); ++i) {
       widths[i] = std::clamp(Columns(Printable(row[i])), widths[i], kColumns);
@@ -55,7 +60,7 @@ void Page::Table(std::string_view alignment, const std::vector<std::vector<std::
     for (size_t i = 0; i < row.size(); ++i) {
       const std::string cell = Elide(Printable(row[i]), widths[i]);
       line.append(kGutter, ' ');
-      line += alignment[i] == '<' ? PadRight(cell, widths[i]) : PadLeft(cell, widths[i]);
+      line += table.alignment[i] == '<' ? PadRight(cell, widths[i]) : PadLeft(cell, widths[i]);
     }
     Line({{line, &row == &rows.front() ? Ink::kFaint : Ink::kPlain}});
   }

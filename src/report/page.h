@@ -4,8 +4,9 @@
 #include <cstdint>
 #include <ostream>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "report/table.h"
 
 namespace traceanalyze {
 
@@ -32,8 +33,8 @@ class Page {
   // `lead`, then `body` wrapped, with its later lines indented by `hang`.
   void Paragraph(const Span& lead, const Span& body, size_t hang);
 
-  // An indented table whose first row is its heading. `alignment` has a < or > for each column.
-  void Table(std::string_view alignment, const std::vector<std::vector<std::string>>& rows);
+  // Indented, after a gap. A table without rows is left out.
+  void Tabulate(const Table& table);
 
  private:
   std::ostream& out_;

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/occupancy.h"
 #include "base/units.h"
 #include "report/keys.h"
 
@@ -85,6 +84,11 @@ std::string ListPhrase(const std::vector<std::string>& items, std::string_view l
 
 double Share(Nanos part, Nanos whole) {
   return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
+}
+
+std::string BusyPercent(Nanos busy, const Occupancy& occupancy) {
+  // Work that is issued inside a window may run on past it.
+  return FormatPercent(std::min(1.0, Share(busy, occupancy.window.duration())));
 }
 
 }  // namespace traceanalyze

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/occupancy.h"
 #include "analysis/site.h"
 #include "rules/diagnosis.h"
 #include "trace/trace.h"
@@ -34,5 +35,8 @@ std::string ListPhrase(const std::vector<std::string>& items, std::string_view l
 
 // `part` over `whole`, or zero.
 double Share(Nanos part, Nanos whole);
+
+// One device's busy time as a percentage of the window that it was measured in.
+std::string BusyPercent(Nanos busy, const Occupancy& occupancy);
 
 }  // namespace traceanalyze

@@ -10,6 +10,7 @@
 #include "report/narrative.h"
 #include "report/page.h"
 #include "report/source_lines.h"
+#include "report/tables.h"
 #include "report/text_occupancy.h"
 
 namespace traceanalyze {
@@ -87,7 +88,12 @@ void WriteText(const Report& report, TextStyle style, std::ostream& out) {
   WriteOccupancy(report, style.verbose ? SIZE_MAX : kFewDevices, page);
   const std::vector<Story> stories = Stories(report);
   WriteStories(stories, style.verbose, page);
-  if (style.verbose) WriteStreamsAndSizes(report, page);
+  if (style.verbose) {
+    for (const DeviceOccupancy& device : report.occupancy.devices) {
+      page.Tabulate(StreamTable(report.trace, device));
+      page.Tabulate(SizeTable(device));
+    }
+  }
 
   page.Gap();
   for (const Remark& remark : Background(report)) {

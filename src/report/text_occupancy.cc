@@ -12,7 +12,6 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "report/keys.h"
 #include "report/phrases.h"
 
 namespace traceanalyze {
@@ -49,9 +48,7 @@ BusySeries ShownSeries(const Report& report, const DeviceOccupancy& device) {
 }
 
 void WriteDeviceOccupancy(const Report& report, const DeviceOccupancy& device, Page& page) {
-  const auto share = [&](Nanos busy) {
-    return FormatPercent(std::min(1.0, Share(busy, report.Judged().window.duration())));
-  };
+  const auto share = [&](Nanos busy) { return BusyPercent(busy, report.Judged()); };
   const auto copy_cells = [&](Direction direction, Nanos busy) {
     const Volume& copies = device.work.Copies(direction);
     if (copies.count == 0) return Cells(DirectionName(direction), {share(0), "0"});
@@ -84,10 +81,6 @@ void WriteDeviceOccupancy(const Report& report, const DeviceOccupancy& device, P
       FormatDuration(device.busy.exposed()))}});
 }
 
-std::string CopiesCell(const Volume& copies) {
-  return copies.count == 0 ? "0" : FormatNumber(copies.count) + ", " + FormatBytes(copies.bytes);
-}
-
 }  // namespace
 
 void WriteOccupancy(const Report& report, size_t most_devices, Page& page) {
@@ -97,32 +90,6 @@ void WriteOccupancy(const Report& report, size_t most_devices, Page& page) {
   if (shown == devices.size()) return;
   page.Gap();
   page.Line({{"  and " + FormatCount(devices.size() - shown, "more GPU"), Ink::kFaint}});
-}
-
-void WriteStreamsAndSizes(const Report& report, Page& page) {
-  for (const DeviceOccupancy& device : report.occupancy.devices) {
-    std::vector<std::vector<std::string>> rows = {{DeviceName(report.trace, device.device), "kind",
-                                                   "busy", "kernels", "uploads", "downloads"}};
-    for (const StreamOccupancy& stream : device.streams) {
-      rows.push_back({StreamName(report.trace, stream.stream),
-                      std::string(KeyOf(report.trace.streams[stream.stream].kind)),
-                      FormatDuration(stream.busy), FormatNumber(stream.work.kernels.count),
-                      CopiesCell(stream.work.Copies(Direction::kUpload)),
-                      CopiesCell(stream.work.Copies(Direction::kDownload))});
-    }
-    page.Gap();
-    page.Table("<<>>>>", rows);
-
-    if (device.sizes.empty()) continue;
-    rows = {{"direction", "memory", "size up to", "count", "bytes", "rate"}};
-    for (const SizeClass& size : device.sizes) {
-      rows.push_back({std::string(DirectionName(size.direction)), std::string(KeyOf(size.memory)),
-                      FormatBytes(size.up_to_bytes), FormatNumber(size.volume.count),
-                      FormatBytes(size.volume.bytes), FormatRate(size.volume.BytesPerSecond())});
-    }
-    page.Gap();
-    page.Table("<<>>>>", rows);
-  }
 }
 
 }  // namespace traceanalyze

@@ -1,4 +1,3 @@
-// The text report's tables.
 #pragma once
 
 #include <cstddef>
@@ -10,8 +9,5 @@ namespace traceanalyze {
 
 // Busy shares, rates and a small timeline for each of the first few devices.
 void WriteOccupancy(const Report& report, size_t most_devices, Page& page);
-
-// Each device's streams, and its copies by size.
-void WriteStreamsAndSizes(const Report& report, Page& page);
 
 }  // namespace traceanalyze

@@ -1,0 +1,99 @@
+// Unpacks what html_timeline.cc packed. Each table is a set of columns, in order of start time.
+
+/**
+ * @typedef {"upload" | "download" | "kernel" | "other"} Role
+ * @typedef {{call: string, place: string, quote: string}} Site
+ * @typedef {{start: number, end: number, op: number, blocker: number}} Example
+ *
+ * @typedef {object} Device
+ * @property {string} name
+ * @property {{index: number, name: string}[]} streams
+ * @property {number[]} bytesPerSecond The link's, up and then down.
+ * @property {number[]} copyCost
+ *
+ * @typedef {object} Header
+ * @property {Device[]} devices
+ * @property {string[]} threads
+ * @property {number[]} window Its start and end.
+ * @property {number} quantum The unit of the columns' times.
+ * @property {number} callCount
+ * @property {number} opCount
+ * @property {string} caveat
+ * @property {boolean} hasFixes
+ * @property {{name: string, role: Role, pageable: boolean}[]} kinds
+ * @property {string[]} waits
+ * @property {Site[]} sites
+ * @property {Example[]} examples One for each hazard and finding.
+ *
+ * @typedef {{start: Float64Array, end: Float64Array}} Times
+ * @typedef {Awaited<ReturnType<typeof unpack>>} Data
+ */
+
+/** @param {string} base64 */
+async function inflate(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
+/**
+ * Returns a function that reads the next column, passing each stored value through `decode`.
+ * @param {Uint8Array} bytes
+ */
+function columnReader(bytes) {
+  let at = 0;
+  /** @type {(count: number, decode?: (stored: number, row: number) => number) => Float64Array} */
+  return (count, decode = (stored) => stored) => {
+    const column = new Float64Array(count);
+    for (let row = 0; row < count; row++) {
+      // Times pass 32 bits, which rules out the bitwise operators.
+      let zigzag = 0;
+      let scale = 1;
+      for (; bytes[at] >= 128; scale *= 128) zigzag += (bytes[at++] - 128) * scale;
+      zigzag += bytes[at++] * scale;
+      column[row] = decode(zigzag % 2 ? -(zigzag + 1) / 2 : zigzag / 2, row);
+    }
+    return column;
+  };
+}
+
+/** @type {(unit: number) => (stored: number) => number} */
+const runningSum = (unit) => {
+  let sum = 0;
+  return (stored) => (sum += stored * unit);
+};
+
+/** @param {string} base64 */
+async function unpack(base64) {
+  const bytes = await inflate(base64);
+  const headerEnd = bytes.indexOf("\n".charCodeAt(0));
+  /** @type {Header} */
+  const header = JSON.parse(new TextDecoder().decode(bytes.subarray(0, headerEnd)));
+  const { quantum, callCount, opCount } = header;
+  const read = columnReader(bytes.subarray(headerEnd + 1));
+  /** @type {(count: number) => Times} */
+  const readTimes = (count) => {
+    const start = read(count, runningSum(quantum));
+    return { start, end: read(count, (duration, row) => start[row] + duration * quantum) };
+  };
+
+  const calls = { ...readTimes(callCount), thread: read(callCount), site: read(callCount) };
+
+  const { start, end } = readTimes(opCount);
+  const [stream, kind, size] = [read(opCount), read(opCount), read(opCount)];
+  const call = read(opCount, runningSum(1));
+  const issued = (/** @type {number} */ op) => (call[op] < 0 ? start[op] : calls.start[call[op]]);
+  const submitted = read(opCount, (after, op) => issued(op) + after * quantum);
+  const ready = read(opCount, (before, op) => start[op] - before * quantum);
+  // Four times an index into `waits`, plus 2 if inferred, plus 1 if on the critical path.
+  const wait = read(opCount);
+  const blocker = read(opCount, (back, op) => (back === 0 ? -1 : op - back));
+  const ops = { start, end, stream, kind, size, call, submitted, ready, wait, blocker };
+
+  const shift = runningSum(quantum);
+  const fixedStart = read(opCount, (stored, op) => start[op] + shift(stored));
+  const fixedEnd = read(opCount, (more, op) => fixedStart[op] + end[op] - start[op] + more * quantum);
+  return { ...header, calls, ops, fixed: { start: fixedStart, end: fixedEnd } };
+}

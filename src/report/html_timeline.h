@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "report/narrative.h"
+#include "report/report.h"
+
+namespace traceanalyze {
+
+// What the HTML report's timeline draws, as html/data.js reads it: a line of JSON and then columns
+// of zigzag varints, deflated and in base64. Where that would pass 19 MB, times are rounded, and
+// then the timeline is ended early; the JSON's "caveat" says so.
+std::string PackTimeline(const Report& report, std::span<const Story> stories);
+
+}  // namespace traceanalyze

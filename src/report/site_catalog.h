@@ -1,0 +1,42 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "analysis/scope.h"
+#include "analysis/site.h"
+#include "trace/trace.h"
+
+namespace traceanalyze {
+
+// Numbers the distinct sites of a trace's calls as they are asked for, and describes each once.
+class SiteCatalog {
+ public:
+  explicit SiteCatalog(const Trace& trace) : locator_(trace) {}
+
+  // `call` may be kNone, whose site is empty.
+  Index Add(CallIndex call) {
+    const auto [entry, is_new] = numbers_.try_emplace(locator_.KeyOf(call), sites_.size());
+    if (is_new) {
+      CallSite& site = sites_.emplace_back(locator_.Describe(call));
+      // What differs between the calls of one site would be wrong for most of them.
+      site.stack = {};
+      site.range = site.location.file.empty() ? std::string(WithoutNumber(site.range)) : "";
+    }
+    return entry->second;
+  }
+
+  // Valid until the next site is added.
+  const CallSite& Of(CallIndex call) { return sites_[Add(call)]; }
+  const std::vector<CallSite>& sites() const { return sites_; }
+
+ private:
+  SiteLocator locator_;
+  absl::flat_hash_map<uint64_t, Index> numbers_;
+  std::vector<CallSite> sites_;
+};
+
+}  // namespace traceanalyze
