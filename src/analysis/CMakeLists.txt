@@ -3,6 +3,11 @@ traceanalyze_library(analysis
     frame_origin.cc
     intervals.cc
     occupancy.cc
+    repetition.cc
     scope.cc
     site.cc
+    steps.cc
   LIBRARIES traceanalyze_trace)
+
+add_subdirectory(graph)
+add_subdirectory(replay)

@@ -1,0 +1,244 @@
+#include "analysis/graph/build_graph.h"
+
+#include <algorithm>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "analysis/graph/call_habits.h"
+#include "analysis/graph/dispatch_latency.h"
+#include "analysis/graph/graph_launch.h"
+#include "analysis/graph/host_waits.h"
+#include "analysis/graph/issue_order.h"
+#include "analysis/graph/own_work.h"
+#include "analysis/graph/thread_order.h"
+
+namespace traceanalyze {
+namespace {
+
+// A synchronization costs no more than this of itself. The rest is a wait for something unseen.
+constexpr Nanos kCostliestSynchronization = 500 * kMicrosecond;
+
+// Queries further apart than this have the program's own work between them.
+constexpr Nanos kSlowestPolling = 200 * kMicrosecond;
+
+// Takes the calls in order, and gives each its nodes.
+class GraphBuilder {
+ public:
+  GraphBuilder(const Trace& trace, WaitGraph& graph)
+      : trace_(trace),
+        graph_(graph),
+        coincidences_(trace, graph),
+        streams_(trace, graph),
+        threads_(trace, graph),
+        op_waits_(trace, graph, coincidences_),
+        host_waits_(trace, graph, streams_, op_waits_, coincidences_),
+        polling_(trace.threads.size()) {}
+
+  void AddOrphan(OpIndex op) {
+    const StreamIndex stream = trace_.ops[op].stream;
+    const ProcessIndex process = trace_.contexts[trace_.streams[stream].context].process;
+    TakePrerequisites(stream);
+    const NodeIndex node = op_waits_.AddOrphan(op, threads_.LatestIn(process), prerequisites_);
+    tails_ = {{.from = node}};
+    AdvancePast(stream, prerequisites_);
+  }
+
+  void AddCall(CallIndex index, std::span<const OpIndex> ops) {
+    const Call& call = trace_.calls[index];
+    const bool is_query = call.kind == CallKind::kEventQuery || call.kind == CallKind::kStreamQuery;
+    std::optional<Interval>& polling = polling_[call.thread];
+    if (polling && call.time.start - polling->end > kSlowestPolling) polling.reset();
+    if (is_query && call.result == CallResult::kNotReady && ops.empty()) {
+      polling = {polling ? polling->start : call.time.start, call.time.end};
+      return;
+    }
+
+    if (!ops.empty()) {
+      AddIssuingCall(index, ops);
+    } else if (is_query && polling) {
+      AddSynchronization(index, polling->start);
+    } else if (call.kind == CallKind::kDeviceSync || call.kind == CallKind::kStreamSync ||
+               call.kind == CallKind::kEventSync) {
+      AddSynchronization(index, call.time.start);
+    } else {
+      AddCallNode(index, call.time, host_waits_.OfOtherCall(call, call.stream));
+      ApplyToStreams(index);
+    }
+    polling.reset();
+    threads_.Advance(index);
+  }
+
+ private:
+  // `time` runs from the thread's entry to the node's end; the node starts once `wait` is over.
+  NodeIndex AddCallNode(CallIndex call, Interval time, const std::optional<Edge>& wait) {
+    call_waits_.clear();
+    threads_.AddPrerequisites(call, time.start, call_waits_);
+    if (wait) {
+      call_waits_.push_back(*wait);
+      time.start = std::clamp(graph_.ReleaseOf(*wait), time.start, time.end);
+    }
+    const NodeIndex node = graph_.Add(NodeKind::kCall, call, time, call_waits_);
+    graph_.nodes_of_call[call] = {node, node};
+    return node;
+  }
+
+  void AddSynchronization(CallIndex index, Nanos entry) {
+    const Call& call = trace_.calls[index];
+    const std::optional<Edge> wait = host_waits_.OfSynchronization(call, entry);
+    Interval& time = graph_.nodes[AddCallNode(index, {entry, call.time.end}, wait)].time;
+    time.start = std::max(time.start, time.end - kCostliestSynchronization);
+  }
+
+  // The effect of a call that issued no recorded operation.
+  void ApplyToStreams(CallIndex index) {
+    const Call& call = trace_.calls[index];
+    if (call.result == CallResult::kFailed) return;
+    if (call.kind == CallKind::kEventRecord && call.stream != kNone) {
+      streams_.RecordEvent(index, call.stream);
+    } else if (call.kind == CallKind::kStreamWaitEvent) {
+      const bool is_bound = streams_.EventDone(call.event_record) != kNone;
+      if (call.stream != kNone) streams_.WaitForEvent(call.stream, call.event_record);
+      if (call.stream == kNone || (!is_bound && !trace_.facts.events)) {
+        op_waits_.NoteUnknownWait(trace_.ProcessOf(call));
+      }
+    } else if (call.kind == CallKind::kHostFunction && host_waits_.LikelyStream(call) != kNone) {
+      const StreamIndex stream = host_waits_.LikelyStream(call);
+      TakePrerequisites(stream);
+      prerequisites_.push_back(SubmittedBy(index));
+      const Edge tail = {.from = op_waits_.AddCallback(index, prerequisites_)};
+      streams_.Advance(stream, {&tail, 1});
+    }
+  }
+
+  void AddIssuingCall(CallIndex index, std::span<const OpIndex> ops) {
+    const Call& call = trace_.calls[index];
+    const bool is_graph = call.kind == CallKind::kGraphLaunch;
+    const Op& first = trace_.ops[ops.front()];
+    const StreamIndex stream = is_graph && call.stream != kNone ? call.stream : first.stream;
+    const OwnWork own = FindOwnWork(trace_, call, ops, graph_.launches_block);
+
+    std::optional<Edge> wait;
+    if (own.awaited == kNone) {
+      wait = host_waits_.OfOtherCall(call, stream);
+    } else if (own.stages_after_stream) {
+      const Edge earlier = {.from = streams_.StreamDone(stream), .kind = EdgeKind::kPageable};
+      if (graph_.ReleaseOf(earlier) <= std::min(call.time.end, first.time.start)) wait = earlier;
+    }
+    TakePrerequisites(stream);
+    const Nanos submitted = own.awaited == kNone ? call.time.end : SubmitTime(call, ops[0], own);
+    AddCallNode(index, {call.time.start, submitted}, wait);
+
+    prerequisites_.push_back(SubmittedBy(index));
+    if (is_graph) {
+      streams_.Advance(stream, AddGraphLaunch(trace_, ops, prerequisites_, graph_, op_waits_));
+    } else {
+      AddUnorderedOps(stream, ops);
+    }
+    host_waits_.NoteIssued(call, stream, graph_.node_of_op[ops.back()]);
+    if (own.awaited != kNone) AddReturn(index, own);
+  }
+
+  // When a call that waits for its own work handed it over. If the work was held up then, the
+  // trace cannot show when, and the call is taken to have cost the usual.
+  Nanos SubmitTime(const Call& call, OpIndex op, const OwnWork& own) const {
+    const Nanos start = std::clamp(trace_.ops[op].time.start, call.time.start, call.time.end);
+    const Nanos usual = std::min(start, call.time.start + graph_.usual_issue_cost);
+    const Nanos ready = std::max(graph_.ReleaseOf(prerequisites_), usual);
+    if (own.stages_after_stream) return start;
+    const bool was_held = ready > usual || op_waits_.WaitedForResource(op, ready);
+    return was_held ? usual : start;
+  }
+
+  // A batch's copies are ordered against the rest of the stream, but not among themselves.
+  void AddUnorderedOps(StreamIndex stream, std::span<const OpIndex> ops) {
+    tails_.clear();
+    if (ops.size() > 1 && prerequisites_.size() > 2) {
+      const Edge submit = prerequisites_.back();
+      prerequisites_.pop_back();
+      prerequisites_ = {{.from = graph_.AddJoin(prerequisites_)}, submit};
+    }
+    for (const OpIndex op : ops) {
+      unmet_ = prerequisites_;
+      tails_.push_back({.from = op_waits_.Add(op, unmet_)});
+    }
+    AdvancePast(stream, unmet_);
+  }
+
+  // Moves the stream on to tails_. Work that they overtook still comes before the stream's next.
+  void AdvancePast(StreamIndex stream, std::span<const Edge> overtaken) {
+    if (!overtaken.empty()) tails_.push_back({.from = graph_.AddJoin(overtaken)});
+    streams_.Advance(stream, tails_);
+  }
+
+  void AddReturn(CallIndex index, const OwnWork& own) {
+    const Nanos end = trace_.calls[index].time.end;
+    CallNodes& nodes = graph_.nodes_of_call[index];
+    const NodeIndex awaited = graph_.node_of_op[own.awaited];
+    const Nanos done = graph_.nodes[awaited].time.end;
+
+    call_waits_ = {{.from = nodes.first, .kind = EdgeKind::kThread}};
+    for (const EdgeKind reason : own.reasons) {
+      // A pageable upload returns once its last piece is staged, before that piece has arrived.
+      call_waits_.push_back(
+          {.from = awaited, .kind = reason, .lag = std::min<Nanos>(0, end - done)});
+    }
+    const Nanos start = std::clamp(done, graph_.nodes[nodes.first].time.end, end);
+    nodes.last = graph_.Add(NodeKind::kReturn, index, {start, end}, call_waits_);
+  }
+
+  void TakePrerequisites(StreamIndex stream) {
+    const std::span<const Edge> edges = streams_.Prerequisites(stream);
+    prerequisites_.assign(edges.begin(), edges.end());
+  }
+
+  Edge SubmittedBy(CallIndex call) const {
+    return {.from = graph_.nodes_of_call[call].first, .kind = EdgeKind::kSubmit};
+  }
+
+  const Trace& trace_;
+  WaitGraph& graph_;
+  Coincidences coincidences_;
+  StreamOrder streams_;
+  ThreadOrder threads_;
+  OpWaits op_waits_;
+  HostWaits host_waits_;
+  std::vector<std::optional<Interval>> polling_;  // For each thread: its run of failed queries.
+  // Reused from call to call, to spare millions of allocations.
+  std::vector<Edge> call_waits_, prerequisites_, unmet_, tails_;
+};
+
+void AddInIssueOrder(const Trace& trace, WaitGraph& graph) {
+  const IssueOrder order(trace);
+  GraphBuilder builder(trace, graph);
+  auto orphan = order.orphans().begin();
+  for (CallIndex call = 0; call < trace.calls.size(); ++call) {
+    const Nanos now = trace.calls[call].time.start;
+    for (; orphan != order.orphans().end() && orphan->issued_by <= now; ++orphan) {
+      builder.AddOrphan(orphan->op);
+    }
+    builder.AddCall(call, order.OpsOf(call));
+  }
+  for (; orphan != order.orphans().end(); ++orphan) builder.AddOrphan(orphan->op);
+}
+
+}  // namespace
+
+WaitGraph BuildWaitGraph(const Trace& trace) {
+  WaitGraph graph{.nodes = {Node{}},
+                  .node_of_op = std::vector<NodeIndex>(trace.ops.size(), kNone),
+                  .nodes_of_call = std::vector<CallNodes>(trace.calls.size()),
+                  .resources = AssignResources(trace),
+                  .usual_issue_cost = UsualIssueCost(trace),
+                  .launches_block = LaunchesBlock(trace)};
+  // Pages that stay untouched cost nothing, whereas growing would hold two copies for a moment.
+  const size_t records = trace.ops.size() + trace.calls.size();
+  graph.nodes.reserve(records + trace.calls.size() + 1);
+  graph.edges.reserve(3 * records);
+
+  AddInIssueOrder(trace, graph);
+  ApplyDispatchLatency(trace, graph);
+  return graph;
+}
+
+}  // namespace traceanalyze

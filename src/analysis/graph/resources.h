@@ -1,0 +1,61 @@
+// Which operations held a copy engine or the whole GPU. No trace says so: a channel is not an
+// engine, and a grid's size only suggests that it fills the multiprocessors. So an operation holds
+// its resource only as far as the timing shows that it kept others out.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "base/units.h"
+#include "trace/trace.h"
+
+namespace traceanalyze {
+
+// Work in different lanes can overlap. The first three are resources, and the first two also
+// index the arrays of LinkRates.
+enum class Lane : uint8_t { kUpload, kDownload, kKernel, kOnDevice, kCallback, kHost };
+inline constexpr size_t kLaneCount = 6;
+inline constexpr size_t kResourcesPerDevice = 3;
+
+inline Lane LaneOf(const Op& op) {
+  if (op.kind == OpKind::kKernel) return Lane::kKernel;
+  if (op.kind == OpKind::kHostFunction) return Lane::kCallback;
+  if (op.direction == Direction::kUpload) return Lane::kUpload;
+  return op.direction == Direction::kDownload ? Lane::kDownload : Lane::kOnDevice;
+}
+
+// From this size a copy's time is mostly its bytes' and not its fixed cost.
+inline constexpr uint64_t kBulkBytes = 256 * kKiB;
+inline bool IsBulkCopy(const Op& op) { return op.CrossesLink() && op.bytes >= kBulkBytes; }
+
+// Whether a kernel moves data between GPUs. It spends most of its time waiting for its peers.
+bool IsCommunication(const Trace& trace, const Op& op);
+
+struct Resources {
+  std::vector<bool> one_engine;  // For each device: both directions share a copy engine.
+
+  // For each operation: whether it held its resource, and which other held it last before.
+  std::vector<bool> holds;
+  std::vector<OpIndex> previous_holder;
+  // How long a kernel ran on after the next one got in. Absent means not at all.
+  absl::flat_hash_map<OpIndex, Nanos> overhang;
+
+  Nanos OverhangOf(OpIndex op) const {
+    const auto found = overhang.find(op);
+    return found == overhang.end() ? 0 : found->second;
+  }
+  Nanos ReleaseOf(const Trace& trace, OpIndex holder) const {
+    return trace.ops[holder].time.end - OverhangOf(holder);
+  }
+};
+
+Resources AssignResources(const Trace& trace);
+
+// For each holder, since when its resource had been in use without a break when it got its turn.
+// Only a wait that began after then is a wait for the resource.
+std::vector<Nanos> FindBusySince(const Trace& trace, const Resources& resources);
+
+}  // namespace traceanalyze

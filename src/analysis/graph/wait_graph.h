@@ -1,0 +1,147 @@
+// Who waited for whom. Nodes are stretches of host or GPU time, numbered in the order in which the
+// program issued them. Every edge comes from an earlier node, so no trace can make a cycle.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "analysis/graph/resources.h"
+#include "trace/trace.h"
+
+namespace traceanalyze {
+
+using NodeIndex = Index;
+using EdgeIndex = Index;
+
+enum class NodeKind : uint32_t {
+  kCall,      // A call's own cost, once whatever it waits for first is over.
+  kReturn,    // The rest of a call that also waits for the work it issued.
+  kOp,        // An operation of the Trace.
+  kCallback,  // A host function that the trace shows only as a call and a gap.
+  kJoin,      // Takes no time, and ends when all of its predecessors have.
+};
+
+struct Node {
+  Interval time;  // As recorded.
+  // An OpIndex for kOp, a join's last predecessor that is no join, and otherwise a CallIndex.
+  Index subject : 29 = 0;
+  NodeKind kind : 3 = NodeKind::kJoin;
+  EdgeIndex first_edge = 0;
+};
+static_assert(sizeof(Node) == 24);
+
+// The trace's start: an empty join that anchors whatever has no other predecessor.
+inline constexpr NodeIndex kOrigin = 0;
+
+enum class EdgeKind : uint8_t {
+  // The host going about its own work, which is the edge's lag.
+  kThread,
+  kHandoff,  // From a thread that stopped as this one resumed.
+
+  // The host waiting for the GPU, because of...
+  kSynchronize,     // a call that exists to wait,
+  kBlockingCall,    // a synchronous copy,
+  kPageable,        // pageable memory,
+  kImplicitSync,    // a side effect, as of cudaFree,
+  kLaunchBlocking,  // CUDA_LAUNCH_BLOCKING,
+  kQueueFull,       // or a launch queue with no room.
+
+  // GPU work waiting for...
+  kSubmit,           // its call,
+  kMissingCall,      // a call that the trace lacks,
+  kStream,           // its stream,
+  kEvent,            // an event,
+  kLegacyStream,     // the fence between the legacy stream and blocking ones,
+  kGraph,            // a graph node,
+  kStagedGraph,      // the host, which steps through a graph that has pageable nodes,
+  kHardwareQueue,    // another stream's operation ahead of it in their shared queue,
+  kEngineOrder,      // an earlier-issued copy, on an engine that serves in issue order,
+  kMultiprocessors,  // or the last blocks of a kernel that fills the GPU.
+};
+
+inline bool IsHostTime(EdgeKind kind) { return kind <= EdgeKind::kHandoff; }
+inline bool IsHostWait(EdgeKind kind) {
+  return kind >= EdgeKind::kSynchronize && kind <= EdgeKind::kQueueFull;
+}
+
+// A node may start `lag` after `from` ends. The lag is host time, or the trace's usual dispatch
+// latency, or negative where the two overlap by design. It is never a recorded wait.
+struct [[gnu::packed, gnu::aligned(4)]] Edge {
+  NodeIndex from = kOrigin;
+  EdgeKind kind : 6 = EdgeKind::kStream;
+  bool inferred : 1 = false;    // From timing, not from a recorded fact.
+  bool from_start : 1 = false;  // The lag counts from the start of `from`.
+  Nanos lag : 56 = 0;
+};
+static_assert(sizeof(Edge) == 12);
+
+// Things happen "just as" each other when this close. It is above the dispatch latency of every
+// GPU measured, and far below the waits that matter.
+inline constexpr Nanos kCoincidence = 25 * kMicrosecond;
+
+// What building the graph found odd, and what it had to infer.
+struct GraphTallies {
+  uint64_t missing_calls = 0;
+  uint64_t zero_length_ops = 0;
+  uint64_t overlapping_ops = 0;
+  uint64_t skewed_times = 0;
+  uint64_t inferred_graph_edges = 0;
+  uint64_t inferred_dependencies = 0;
+  uint64_t inferred_queue_waits = 0;
+  uint64_t inferred_host_waits = 0;
+  uint64_t inferred_handoffs = 0;
+  uint64_t inferred_callbacks = 0;
+};
+
+// The nodes of one call. `last` is `first` unless the call waits for its own work.
+struct CallNodes {
+  NodeIndex first = kNone;
+  NodeIndex last = kNone;
+};
+
+struct WaitGraph {
+  std::vector<Node> nodes;
+  std::vector<Edge> edges;
+  std::vector<NodeIndex> node_of_op;     // kNone for migrations.
+  std::vector<CallNodes> nodes_of_call;  // kNone for polls that found the GPU not ready.
+
+  Resources resources;
+  std::array<Nanos, kLaneCount> handover = {};  // From a resource's release to its next user.
+  Nanos usual_issue_cost = 0;                   // Of a call that queues work and does not wait.
+  bool launches_block = false;
+  GraphTallies tallies;
+
+  EdgeIndex EdgesEnd(NodeIndex node) const {
+    return node + 1 < nodes.size() ? nodes[node + 1].first_edge : edges.size();
+  }
+  std::span<const Edge> EdgesInto(NodeIndex node) const {
+    return {edges.data() + nodes[node].first_edge, edges.data() + EdgesEnd(node)};
+  }
+  EdgeIndex IndexOf(const Edge& edge) const { return &edge - edges.data(); }
+
+  // When the recorded run let go of this edge, before its lag.
+  Nanos ReleaseOf(const Edge& edge) const {
+    const Interval& from = nodes[edge.from].time;
+    return edge.from_start ? from.start : from.end;
+  }
+  // The latest release among `waits`, or zero.
+  Nanos ReleaseOf(std::span<const Edge> waits) const;
+
+  NodeIndex PastJoins(NodeIndex node) const {
+    return nodes[node].kind == NodeKind::kJoin ? NodeIndex{nodes[node].subject} : node;
+  }
+  // The operation that `node` is or last waited for, or kNone.
+  OpIndex OpAt(NodeIndex node) const {
+    const Node& found = nodes[PastJoins(node)];
+    return found.kind == NodeKind::kOp ? OpIndex{found.subject} : kNone;
+  }
+
+  NodeIndex Add(NodeKind kind, Index subject, Interval time, std::span<const Edge> waits);
+  NodeIndex AddJoin(std::span<const Edge> waits);
+};
+
+Lane LaneOf(const Trace& trace, const WaitGraph& graph, NodeIndex node);
+
+}  // namespace traceanalyze

@@ -1,0 +1,10 @@
+traceanalyze_library(replay
+  SOURCES
+    critical_path.cc
+    edit.cc
+    link.cc
+    reshape.cc
+    run_model.cc
+    servers.cc
+    simulation.cc
+  LIBRARIES traceanalyze_analysis traceanalyze_graph)

@@ -1,0 +1,156 @@
+#include "analysis/replay/critical_path.h"
+
+#include <algorithm>
+
+#include "analysis/graph/blocker.h"
+#include "analysis/graph/dispatch_latency.h"
+
+namespace traceanalyze {
+namespace {
+
+// Hands out the window's time from its end backwards, so the pieces cannot but add up.
+class Tiler {
+ public:
+  Tiler(const RunModel& model, absl::FunctionRef<void(const CriticalPath::Stretch&)> visit)
+      : model_(model), graph_(model.graph), visit_(visit), cursor_(model.scope.window.end) {
+    for (const Op& op : model.trace.ops) {
+      if (op.IsMigration()) migrations_.Append(op.time);
+    }
+  }
+
+  void TileEnding(bool on_host, NodeIndex last) {
+    const Nanos end = last == kNone ? 0 : graph_.nodes[last].time.end;
+    if (on_host) {
+      GiveHostTime(end, Part::kHost, model_.trace.ranges[model_.scope.last_match].thread);
+    } else {
+      GiveUnexplained(end);
+    }
+  }
+
+  // `released` is when the node's blocker let go.
+  void TileLink(Index position, CriticalPath::Link link, Nanos released) {
+    position_ = position;
+    const Node& node = graph_.nodes[link.node];
+    is_wait_ = false;
+    TileNode(link.node);
+    is_wait_ = true;
+
+    const Edge* edge = link.edge == kNone ? nullptr : &graph_.edges[link.edge];
+    if (edge != nullptr && IsHostTime(edge->kind)) {
+      GiveUnexplained(graph_.ReleaseOf(*edge) + edge->lag);
+      GiveHostTime(released, Part::kHost, model_.trace.calls[node.subject].thread);
+    } else if (edge != nullptr && edge->kind == EdgeKind::kStagedGraph) {
+      Give(released, Part::kStaging);
+    } else if (edge != nullptr && edge->kind == EdgeKind::kMissingCall) {
+      GiveUnexplained(released);
+    } else {
+      const Nanos usual = edge == nullptr ? 0 : std::clamp<Nanos>(edge->lag, 0, kSlowestDispatch);
+      if (cursor_ - released > kCoincidence + 2 * usual) GiveUnexplained(released + usual);
+      Give(released, Part::kDispatch);
+    }
+  }
+
+  void TileRest() { GiveUnexplained(0); }
+
+ private:
+  void TileNode(NodeIndex index) {
+    const Node& node = graph_.nodes[index];
+    if (node.kind == NodeKind::kOp) {
+      TileOp(model_.trace.ops[node.subject]);
+    } else if (node.kind == NodeKind::kCallback) {
+      Give(node.time.start, Part::kHost);
+    } else if (node.kind != NodeKind::kJoin) {
+      const CallNodes nodes = graph_.nodes_of_call[node.subject];
+      const bool stages = std::ranges::any_of(graph_.EdgesInto(nodes.last), [](const Edge& edge) {
+        return edge.kind == EdgeKind::kPageable;
+      });
+      const ThreadIndex thread = model_.trace.calls[node.subject].thread;
+      GiveHostTime(node.time.start, stages ? Part::kStaging : Part::kCall, thread);
+    }
+  }
+
+  void TileOp(const Op& op) {
+    Part part = Part::kDeviceCopy;
+    if (op.kind == OpKind::kHostFunction || op.direction == Direction::kOnHost) {
+      part = Part::kHost;
+    } else if (op.direction == Direction::kPeer || IsCommunication(model_.trace, op)) {
+      part = Part::kCommunication;
+    } else if (op.kind == OpKind::kKernel) {
+      part = Part::kKernel;
+    } else if (op.CrossesLink()) {
+      part = Part::kLink;
+    }
+    if (part == Part::kLink && op.IsPageable()) {
+      const LinkRates& rates = model_.links[model_.trace.DeviceOf(op)].rates;
+      Give(op.time.start + PinnedTime(rates, op), Part::kStaging);
+    }
+    Give(op.time.start, part);
+  }
+
+  void GiveHostTime(Nanos from, Part part, ThreadIndex thread) {
+    if (from >= cursor_) return;
+    Give(cursor_ - model_.RecordingCost(thread, Clipped(from)), Part::kRecording);
+    Give(from, part);
+  }
+
+  void GiveUnexplained(Nanos from) {
+    if (from >= cursor_) return;
+    const Interval gap = Clipped(from);
+    Give(std::max(from, cursor_ - migrations_.DurationWithin(gap)), Part::kLink);
+    Give(std::max(from, cursor_ - model_.RecordingCost(gap)), Part::kRecording);
+    Give(from, Part::kUnexplained);
+  }
+
+  void Give(Nanos from, Part part) {
+    const Interval time = Clipped(from);
+    if (time.duration() <= 0) return;
+    visit_({time, part, position_, is_wait_});
+    cursor_ = time.start;
+  }
+
+  Interval Clipped(Nanos from) const {
+    return {std::max(from, model_.scope.window.start), cursor_};
+  }
+
+  const RunModel& model_;
+  const WaitGraph& graph_;
+  absl::FunctionRef<void(const CriticalPath::Stretch&)> visit_;
+  IntervalSet migrations_;
+  Nanos cursor_;
+  Index position_ = kNone;
+  bool is_wait_ = true;
+};
+
+}  // namespace
+
+CriticalPath::CriticalPath(const RunModel& model) : model_(model) {
+  const WaitGraph& graph = model.graph;
+  const auto end_of = [&](Ending ending) { return graph.nodes[ending.node].time.end + ending.lag; };
+  ends_on_host_ = end_of(model.last_call) > end_of(model.last_op);
+
+  // A resource's holder may have been issued later, so records of no length could make a loop.
+  std::vector<bool> visited(graph.nodes.size());
+  NodeIndex node = ends_on_host_ ? model.last_call.node : model.last_op.node;
+  while (node != kNone && node != kOrigin && !visited[node]) {
+    visited[node] = true;
+    const Blocker blocker = BlockerOf(model.trace, graph, node);
+    links_.push_back({node, blocker.edge});
+    if (blocker.released <= model.scope.window.start) break;
+    node = blocker.node;
+  }
+}
+
+void CriticalPath::ForEachStretch(absl::FunctionRef<void(const Stretch&)> visit) const {
+  const WaitGraph& graph = model_.graph;
+  Tiler tiler(model_, visit);
+  tiler.TileEnding(ends_on_host_, links_.empty() ? kNone : links_.front().node);
+  for (Index position = 0; position < links_.size(); ++position) {
+    const Link link = links_[position];
+    const Nanos released = link.edge != kNone ? graph.ReleaseOf(graph.edges[link.edge])
+                                              : BlockerOf(model_.trace, graph, link.node).released;
+    tiler.TileLink(position, link, released);
+  }
+  tiler.TileRest();
+}
+
+}  // namespace traceanalyze

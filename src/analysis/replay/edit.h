@@ -1,0 +1,65 @@
+#pragma once
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "analysis/replay/run_model.h"
+
+namespace traceanalyze {
+
+// How a program to be replayed differs from the recorded one. Changes made by different rules
+// give the same edit in any order.
+class Edit {
+ public:
+  // The recorded program, unchanged.
+  explicit Edit(const RunModel& model);
+
+  // Never makes a node longer.
+  void Shorten(NodeIndex node, Nanos to) {
+    durations_[node] = std::clamp<Nanos>(to, 0, durations_[node]);
+  }
+  void SetDuration(NodeIndex node, Nanos duration) { durations_[node] = duration; }
+  // The copy becomes flat and pinned: it needs its engine, and feels the other direction.
+  void MakeDirect(NodeIndex node) { direct_[node] = true; }
+  // The copy goes ahead of whatever holds its engine, which then ends that much later.
+  void SendFirst(NodeIndex node) { sent_first_[node] = true; }
+
+  void Drop(EdgeIndex edge) { dropped_[edge] = true; }
+  void ClearLag(EdgeIndex edge) { lag_cleared_[edge] = true; }
+  // `edge` may come from a later node. If that makes a cycle, the replay says so.
+  void Add(NodeIndex to, Edge edge) { added_.emplace_back(to, edge); }
+
+  // A copy's duration is the time it would take with the link to itself.
+  Nanos DurationOf(NodeIndex node) const { return durations_[node]; }
+  bool IsDirect(NodeIndex node) const { return direct_[node]; }
+  bool IsSentFirst(NodeIndex node) const { return sent_first_[node]; }
+  bool IsDropped(EdgeIndex edge) const { return dropped_[edge]; }
+  bool IsLagCleared(EdgeIndex edge) const { return lag_cleared_[edge]; }
+  const std::vector<std::pair<NodeIndex, Edge>>& added() const { return added_; }
+
+  // The machine, with an entry for each device.
+  std::vector<LinkRates> links;
+  std::vector<bool> one_engine;
+  bool uploads_first = false;  // A shared engine prefers uploads, not the recorded order.
+
+ private:
+  std::vector<Nanos> durations_;
+  std::vector<bool> direct_;
+  std::vector<bool> sent_first_;
+  std::vector<bool> dropped_;
+  std::vector<bool> lag_cleared_;
+  std::vector<std::pair<NodeIndex, Edge>> added_;
+};
+
+// The host's waits in one call, and likewise the edges into one node, that are of `kind`.
+void DropWaits(const WaitGraph& graph, CallIndex call, EdgeKind kind, Edit& edit);
+void DropEdges(const WaitGraph& graph, NodeIndex node, EdgeKind kind, Edit& edit);
+
+// Cuts a call's own cost to `cost`, plus whatever the recorder took of it.
+void CutCallCost(const RunModel& model, CallIndex call, Nanos cost, Edit& edit);
+
+// The operation becomes part of the one before it: no call of its own, and no dispatch.
+void MergeIntoPrevious(const RunModel& model, OpIndex op, Edit& edit);
+
+}  // namespace traceanalyze

@@ -1,0 +1,45 @@
+// The link between host and device: a cost for each copy, a rate for each direction, and a
+// slowdown while both directions run.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "analysis/scope.h"
+#include "trace/trace.h"
+
+namespace traceanalyze {
+
+// From the strongest evidence to the weakest.
+enum class RateSource : uint8_t { kTrace, kCalibration, kLinkWidth, kAssumed };
+
+// The rates that predictions use for one device.
+struct ReferenceLink {
+  LinkRates rates;
+  RateSource source = RateSource::kAssumed;
+  bool two_way_measured = false;
+};
+
+// A copy under this share of the reference rate is slow, and says nothing of what the link can do.
+inline constexpr double kSlowCopyShare = 0.25;
+
+// Whether a copy runs at the link's pace, and so slows the other direction.
+bool SaturatesLink(const Op& op);
+
+// For each operation that saturates the link, how long the other direction did so too.
+std::vector<std::pair<OpIndex, Nanos>> FindTwoWayTimes(const Trace& trace);
+
+// One for each device. The trace's own lone copies come first, those in `scope` before others,
+// because a link's rate drifts with the host's load.
+std::vector<ReferenceLink> FindReferenceLinks(const Trace& trace, const Scope& scope);
+
+// The time of `op`'s bytes as one flat, pinned copy with the link to itself.
+Nanos BytesTime(const LinkRates& rates, const Op& op);
+Nanos PinnedTime(const LinkRates& rates, const Op& op);  // With the cost of a copy.
+
+// The slowest and the fastest link that the evidence leaves likely.
+LinkRates Pessimistic(const ReferenceLink& link);
+LinkRates Optimistic(const ReferenceLink& link);
+
+}  // namespace traceanalyze

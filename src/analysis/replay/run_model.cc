@@ -1,0 +1,68 @@
+#include "analysis/replay/run_model.h"
+
+#include <algorithm>
+
+#include "analysis/graph/build_graph.h"
+
+namespace traceanalyze {
+namespace {
+
+// Only a migration, which has no node, leaves a lag here.
+Ending FindLastOp(const Trace& trace, const Scope& scope, const WaitGraph& graph) {
+  NodeIndex last = kOrigin;
+  Nanos end = 0;
+  for (OpIndex op = 0; op < trace.ops.size(); ++op) {
+    if (!scope.has_op[op]) continue;
+    const Nanos op_end = std::min(trace.ops[op].time.end, scope.window.end);
+    end = std::max(end, op_end);
+    const NodeIndex node = graph.node_of_op[op];
+    if (node != kNone && op_end >= graph.nodes[last].time.end) last = node;
+  }
+  return {last, std::max<Nanos>(0, end - graph.nodes[last].time.end)};
+}
+
+// Whichever thread's call ended last, since the range's own thread may have been waiting for it.
+Ending FindLastCall(const Trace& trace, const Scope& scope, const WaitGraph& graph) {
+  if (scope.last_match == kNone) return {};
+  const Range& range = trace.ranges[scope.last_match];
+  NodeIndex last = kOrigin;
+  for (CallIndex index = 0; index < trace.calls.size(); ++index) {
+    const Call& call = trace.calls[index];
+    const NodeIndex node = graph.nodes_of_call[index].last;
+    if (!scope.has_call[index] || node == kNone || call.time.end > range.time.end) continue;
+    const bool is_watchdog = call.thread != range.thread && call.kind == CallKind::kEventQuery;
+    if (!is_watchdog && call.time.end >= graph.nodes[last].time.end) last = node;
+  }
+  return {last, range.time.end - graph.nodes[last].time.end};
+}
+
+NodeIndex FindLastNode(const Scope& scope, const WaitGraph& graph) {
+  for (auto index = static_cast<NodeIndex>(graph.nodes.size()); --index > kOrigin;) {
+    const Node& node = graph.nodes[index];
+    if (node.kind == NodeKind::kJoin) continue;
+    if (node.kind == NodeKind::kOp ? scope.has_op[node.subject] : scope.has_call[node.subject]) {
+      return index;
+    }
+  }
+  return kOrigin;
+}
+
+}  // namespace
+
+RunModel::RunModel(const Trace& whole_trace, const Scope& its_scope)
+    : trace(whole_trace),
+      scope(its_scope),
+      graph(BuildWaitGraph(trace)),
+      links(FindReferenceLinks(trace, scope)),
+      last_op(FindLastOp(trace, scope, graph)),
+      last_call(FindLastCall(trace, scope, graph)),
+      last_node(FindLastNode(scope, graph)),
+      recording_(trace.threads.size() + 1) {
+  for (const Overhead& overhead : trace.overheads) {
+    if (overhead.kind != OverheadKind::kRecording) continue;
+    if (overhead.thread != kNone) recording_[overhead.thread].Append(overhead.time);
+    recording_.back().Append(overhead.time);
+  }
+}
+
+}  // namespace traceanalyze

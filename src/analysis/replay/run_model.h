@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/graph/wait_graph.h"
+#include "analysis/intervals.h"
+#include "analysis/replay/link.h"
+#include "analysis/scope.h"
+
+namespace traceanalyze {
+
+// The window ends this long after a node does.
+struct Ending {
+  NodeIndex node = kOrigin;
+  Nanos lag = 0;
+};
+
+// A run as the critical path, the replay and the rules see it. The graph covers the whole trace,
+// so that work in the window can wait for work outside it.
+struct RunModel {
+  RunModel(const Trace& whole_trace, const Scope& its_scope);
+
+  const Trace& trace;
+  const Scope& scope;
+  WaitGraph graph;
+  std::vector<ReferenceLink> links;
+
+  // The window ends with the later of these. Without a range, the host's is at the trace's start.
+  Ending last_op;
+  Ending last_call;
+  NodeIndex last_node = kOrigin;  // The last that the scope's work and calls have.
+
+  // How much of `time` the recorder took from a thread.
+  Nanos RecordingCost(ThreadIndex thread, Interval time) const {
+    return recording_[thread].DurationWithin(time);
+  }
+  // The same for any thread.
+  Nanos RecordingCost(Interval time) const { return recording_.back().DurationWithin(time); }
+
+ private:
+  std::vector<IntervalSet> recording_;  // For each thread, and then for all.
+};
+
+}  // namespace traceanalyze

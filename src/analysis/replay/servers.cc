@@ -1,0 +1,129 @@
+#include "analysis/replay/servers.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace traceanalyze {
+namespace {
+
+// An engine tends to stay on its stream. That stream's next copy is ready only a dispatch after
+// the last one ends, so the choice is put off this long, and then backdated.
+constexpr Nanos kChoiceDelay = 5 * kMicrosecond;
+
+}  // namespace
+
+Servers::Servers(const RunModel& model, const Edit& edit)
+    : model_(model), edit_(edit), servers_(model.trace.devices.size() * kResourcesPerDevice) {}
+
+std::optional<Servers::Completion> Servers::NextCompletion() {
+  while (!events_.empty()) {
+    const Event event = events_.top();
+    events_.pop();
+    if (event.step == Step::kArrive) {
+      if (const auto done = Arrive(event.subject, event.time)) return done;
+      continue;
+    }
+    Server& server = servers_[event.subject];
+    if (event.step == Step::kChoose) {
+      const Waiter next = server.waiting.top();
+      server.waiting.pop();
+      Start(event.subject, next);
+    } else if (event.version == server.version) {
+      return Release(event.subject, event.time);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Servers::Completion> Servers::Arrive(NodeIndex node, Nanos now) {
+  const Op& op = OpOf(node);
+  const Index index = ServerOf(op);
+  Server& server = servers_[index];
+  if (server.running != kNone && edit_.IsSentFirst(node) && !edit_.IsSentFirst(server.running)) {
+    server.remaining += static_cast<double>(edit_.DurationOf(node));
+    Retime(index, now);
+    return Completion{node, {now, now + edit_.DurationOf(node)}};
+  }
+
+  // Operations are numbered in the order in which they started.
+  const bool yields = edit_.uploads_first && op.direction == Direction::kDownload;
+  const uint64_t tier = edit_.IsSentFirst(node) ? 0 : yields ? 2 : 1;
+  const Waiter waiter = {tier << 32 | model_.graph.nodes[node].subject, node, now};
+  if (server.running == kNone && !server.choosing) {
+    Start(index, waiter);
+  } else {
+    server.waiting.push(waiter);
+  }
+  return std::nullopt;
+}
+
+Servers::Completion Servers::Release(Index index, Nanos now) {
+  Server& server = servers_[index];
+  const NodeIndex node = std::exchange(server.running, kNone);
+  server.free_at = now;
+  server.choosing = !server.waiting.empty();
+  if (server.choosing) events_.push({now + kChoiceDelay, Step::kChoose, index});
+  if (edit_.IsDirect(node)) RetimeOpposite(index, now);
+  return {node, {server.started, now + OverhangOf(node)}};
+}
+
+void Servers::Start(Index index, const Waiter& next) {
+  Server& server = servers_[index];
+  const Nanos handover = model_.graph.handover[static_cast<size_t>(LaneOf(OpOf(next.node)))];
+  const Nanos start = next.ready < server.free_at ? server.free_at + handover : next.ready;
+  server.running = next.node;
+  server.choosing = false;
+  server.started = server.updated = start;
+  server.remaining = static_cast<double>(edit_.DurationOf(next.node) - OverhangOf(next.node));
+  Retime(index, start);
+  if (edit_.IsDirect(next.node)) RetimeOpposite(index, start);
+}
+
+// Credits the progress made so far, and schedules the release at the speed that holds from now.
+void Servers::Retime(Index index, Nanos now) {
+  Server& server = servers_[index];
+  now = std::max(now, server.updated);
+  server.remaining = std::max(0.0, server.remaining - (now - server.updated) * server.speed);
+  server.updated = now;
+
+  server.speed = 1;
+  if (const Index opposite = OppositeOf(index);
+      opposite != kNone && edit_.IsDirect(server.running)) {
+    const NodeIndex other = servers_[opposite].running;
+    if (other != kNone && edit_.IsDirect(other)) {
+      const LinkRates& link = edit_.links[index / kResourcesPerDevice];
+      server.speed = link.two_way_share[index % kResourcesPerDevice];
+    }
+  }
+  const auto time_left = static_cast<Nanos>(std::ceil(server.remaining / server.speed - 0.5));
+  events_.push({now + time_left, Step::kRelease, index, ++server.version});
+}
+
+void Servers::RetimeOpposite(Index index, Nanos now) {
+  const Index opposite = OppositeOf(index);
+  if (opposite != kNone && servers_[opposite].running != kNone) Retime(opposite, now);
+}
+
+Index Servers::ServerOf(const Op& op) const {
+  const DeviceIndex device = model_.trace.DeviceOf(op);
+  const bool shared = op.direction == Direction::kDownload && edit_.one_engine[device];
+  return device * kResourcesPerDevice + static_cast<Index>(shared ? Lane::kUpload : LaneOf(op));
+}
+
+Index Servers::OppositeOf(Index server) {
+  const auto lane = static_cast<Lane>(server % kResourcesPerDevice);
+  if (lane == Lane::kKernel) return kNone;
+  return lane == Lane::kUpload ? server + 1 : server - 1;
+}
+
+Nanos Servers::OverhangOf(NodeIndex node) const {
+  const Node& found = model_.graph.nodes[node];
+  const Nanos overhang = model_.graph.resources.OverhangOf(found.subject);
+  if (overhang == 0) return 0;
+  // It is the same share of an operation that an edit made shorter.
+  const double share = static_cast<double>(overhang) / static_cast<double>(found.time.duration());
+  return std::llround(share * static_cast<double>(edit_.DurationOf(node)));
+}
+
+}  // namespace traceanalyze

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <queue>
+#include <tuple>
+#include <vector>
+
+#include "analysis/replay/edit.h"
+
+namespace traceanalyze {
+
+// The replay's contended resources: each device's copy engines and its multiprocessors. Each
+// serves one operation at a time and, given a choice, takes them in the order that it did in the
+// recorded run. Copies in opposite directions slow each other.
+class Servers {
+ public:
+  struct Completion {
+    NodeIndex node;
+    Interval time;
+  };
+
+  Servers(const RunModel& model, const Edit& edit);
+
+  bool IsNeededBy(NodeIndex node) const {
+    const Node& found = model_.graph.nodes[node];
+    return found.kind == NodeKind::kOp &&
+           (model_.graph.resources.holds[found.subject] || edit_.IsDirect(node));
+  }
+
+  void Submit(NodeIndex node, Nanos ready) { events_.push({ready, Step::kArrive, node}); }
+
+  // Runs time on until an operation is done. Nothing once all that were submitted are.
+  std::optional<Completion> NextCompletion();
+
+ private:
+  enum class Step : uint8_t { kRelease, kArrive, kChoose };
+
+  struct Event {
+    Nanos time;
+    Step step;
+    Index subject;         // A node for kArrive, else a server.
+    uint32_t version = 0;  // A release is void once its server has been retimed.
+    bool operator>(const Event& other) const {
+      return std::tie(time, step, subject) > std::tie(other.time, other.step, other.subject);
+    }
+  };
+
+  struct Waiter {
+    uint64_t rank;
+    NodeIndex node;
+    Nanos ready;
+    bool operator>(const Waiter& other) const { return rank > other.rank; }
+  };
+
+  struct Server {
+    std::priority_queue<Waiter, std::vector<Waiter>, std::greater<>> waiting;
+    NodeIndex running = kNone;
+    bool choosing = false;
+    Nanos free_at = 0;
+    Nanos started = 0;
+    // At `updated`, the running operation needed `remaining` more time at full speed.
+    Nanos updated = 0;
+    double remaining = 0;
+    double speed = 1;
+    uint32_t version = 0;
+  };
+
+  std::optional<Completion> Arrive(NodeIndex node, Nanos now);
+  Completion Release(Index server, Nanos now);
+  void Start(Index server, const Waiter& next);
+  void Retime(Index server, Nanos now);
+  void RetimeOpposite(Index server, Nanos now);
+
+  const Op& OpOf(NodeIndex node) const {
+    return model_.trace.ops[model_.graph.nodes[node].subject];
+  }
+  Index ServerOf(const Op& op) const;
+  // The other direction's engine, or kNone.
+  static Index OppositeOf(Index server);
+  Nanos OverhangOf(NodeIndex node) const;
+
+  const RunModel& model_;
+  const Edit& edit_;
+  std::vector<Server> servers_;
+  std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
+};
+
+}  // namespace traceanalyze

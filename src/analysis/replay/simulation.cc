@@ -1,0 +1,178 @@
+#include "analysis/replay/simulation.h"
+
+#include <algorithm>
+#include <span>
+
+#include "analysis/replay/servers.h"
+
+namespace traceanalyze {
+namespace {
+
+// Works out each node's end from its predecessors'. A node that meets an unfinished predecessor
+// parks on it, so the graph needs no successor lists, and only contended work meets the clock.
+class Simulation {
+ public:
+  Simulation(const RunModel& model, const Edit& edit)
+      : model_(model),
+        graph_(model.graph),
+        edit_(edit),
+        servers_(model, edit),
+        added_(edit.added()),
+        has_added_(model.graph.nodes.size()),
+        progress_(model.last_node + 1),
+        op_starts_(model.trace.ops.size()) {
+    std::ranges::stable_sort(added_, {}, &AddedEdge::first);
+    for (const AddedEdge& added : added_) has_added_[added.first] = true;
+  }
+
+  // False if some node never got to run.
+  bool Run() {
+    for (NodeIndex node = 0; node < progress_.size(); ++node) {
+      Begin(node);
+      DrainWoken();
+    }
+    while (const std::optional<Servers::Completion> done = servers_.NextCompletion()) {
+      Finish(done->node, done->time);
+      DrainWoken();
+    }
+    return finished_ == progress_.size();
+  }
+
+  Nanos WindowEnd() const {
+    Nanos end = model_.scope.window.start;
+    for (const Ending& ending : {model_.last_op, model_.last_call}) {
+      end = std::max(end, progress_[ending.node].time + ending.lag);
+    }
+    return std::max(end, last_work_end_);
+  }
+
+  Interval TimeOf(OpIndex op) const {
+    const NodeIndex node = graph_.node_of_op[op];
+    if (node >= progress_.size()) return model_.trace.ops[op].time;
+    return {op_starts_[op], progress_[node].time};
+  }
+
+ private:
+  using AddedEdge = std::pair<NodeIndex, Edge>;
+  static constexpr Index kFinished = kNone;
+
+  struct [[gnu::packed, gnu::aligned(4)]] Progress {
+    Nanos time = 0;        // The earliest start that the edges seen allow; once finished, its end.
+    Index edges_seen = 0;  // Or kFinished.
+    NodeIndex first_waiter = kNone;
+    NodeIndex next_waiter = kNone;
+  };
+
+  // Whatever began before the window is history, and keeps its recorded time.
+  void Begin(NodeIndex node) {
+    const Interval recorded = graph_.nodes[node].time;
+    const Nanos window_start = model_.scope.window.start;
+    if (recorded.start >= window_start && node != kOrigin) {
+      Resume(node);
+    } else if (recorded.end > window_start && servers_.IsNeededBy(node)) {
+      servers_.Submit(node, recorded.start);
+    } else if (graph_.nodes[node].kind == NodeKind::kOp || recorded.end <= window_start) {
+      Finish(node, recorded);
+    } else {
+      Finish(node,
+             {recorded.start, std::max(window_start, recorded.start + edit_.DurationOf(node))});
+    }
+  }
+
+  void Resume(NodeIndex node) {
+    Progress& progress = progress_[node];
+    const std::span<const Edge> edges = graph_.EdgesInto(node);
+    for (; progress.edges_seen < edges.size(); ++progress.edges_seen) {
+      const Edge& edge = edges[progress.edges_seen];
+      const EdgeIndex index = graph_.IndexOf(edge);
+      if (edit_.IsDropped(index)) continue;
+      if (!Pass(node, edge, edit_.IsLagCleared(index) ? 0 : edge.lag)) return;
+    }
+    if (has_added_[node]) {
+      const auto first = std::ranges::lower_bound(added_, node, {}, &AddedEdge::first);
+      for (auto added = first + (progress.edges_seen - edges.size());
+           added != added_.end() && added->first == node; ++added, ++progress.edges_seen) {
+        if (!Pass(node, added->second, added->second.lag)) return;
+      }
+    }
+
+    // Nothing that was still to come at the window's start can move before it.
+    const Nanos start = std::max(Nanos{progress.time}, model_.scope.window.start);
+    if (servers_.IsNeededBy(node)) {
+      servers_.Submit(node, start);
+    } else {
+      Finish(node, {start, start + edit_.DurationOf(node)});
+    }
+  }
+
+  // Takes an edge into account, or parks `node` on its source and returns false.
+  bool Pass(NodeIndex node, const Edge& edge, Nanos lag) {
+    if (edge.from >= progress_.size()) return true;
+    Progress& from = progress_[edge.from];
+    Progress& progress = progress_[node];
+    if (from.edges_seen != kFinished) {
+      progress.next_waiter = from.first_waiter;
+      from.first_waiter = node;
+      return false;
+    }
+    const Nanos released =
+        edge.from_start ? op_starts_[graph_.nodes[edge.from].subject] : from.time;
+    progress.time = std::max(Nanos{progress.time}, released + lag);
+    return true;
+  }
+
+  void Finish(NodeIndex index, Interval time) {
+    const Node& node = graph_.nodes[index];
+    Progress& progress = progress_[index];
+    progress.time = time.end;
+    progress.edges_seen = kFinished;
+    ++finished_;
+    if (node.kind == NodeKind::kOp) op_starts_[node.subject] = time.start;
+    if (IsWindowWork(node)) last_work_end_ = std::max(last_work_end_, time.end);
+    for (NodeIndex waiter = progress.first_waiter; waiter != kNone;
+         waiter = progress_[waiter].next_waiter) {
+      woken_.push_back(waiter);
+    }
+  }
+
+  bool IsWindowWork(const Node& node) const {
+    if (node.time.end > model_.scope.window.end) return false;
+    if (node.kind == NodeKind::kOp) return model_.scope.has_op[node.subject];
+    return node.kind == NodeKind::kCallback && model_.scope.has_call[node.subject];
+  }
+
+  void DrainWoken() {
+    while (!woken_.empty()) {
+      const NodeIndex node = woken_.back();
+      woken_.pop_back();
+      Resume(node);
+    }
+  }
+
+  const RunModel& model_;
+  const WaitGraph& graph_;
+  const Edit& edit_;
+  Servers servers_;
+  std::vector<AddedEdge> added_;
+  std::vector<bool> has_added_;
+  std::vector<Progress> progress_;
+  std::vector<Nanos> op_starts_;
+  std::vector<NodeIndex> woken_;
+  size_t finished_ = 0;
+  Nanos last_work_end_ = 0;
+};
+
+}  // namespace
+
+std::optional<Nanos> Replay(const RunModel& model, const Edit& edit,
+                            std::vector<Interval>* op_times) {
+  Simulation simulation(model, edit);
+  if (!simulation.Run()) return std::nullopt;
+  if (op_times != nullptr) {
+    op_times->resize(model.trace.ops.size());
+    for (OpIndex op = 0; op < op_times->size(); ++op) (*op_times)[op] = simulation.TimeOf(op);
+  }
+  return simulation.WindowEnd() - model.scope.window.start;
+}
+
+}  // namespace traceanalyze
