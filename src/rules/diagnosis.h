@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "analysis/replay/link.h"
 #include "analysis/site.h"
 #include "base/time.h"
-#include "trace/topology.h"
 
 namespace traceanalyze {
 
@@ -107,15 +107,6 @@ struct StepSummary {
   PathBreakdown startup;
   std::vector<Interval> steps;  // The steady ones, each ending with its last GPU operation.
   Interval issued;              // When the host issued their work.
-};
-
-enum class RateSource : uint8_t { kTrace, kCalibration, kLinkWidth, kAssumed };
-
-// The rates that predictions use for one device.
-struct ReferenceLink {
-  LinkRates rates;
-  RateSource source = RateSource::kAssumed;
-  bool two_way_measured = false;
 };
 
 enum class Confidence : uint8_t { kLow, kMedium, kHigh };

@@ -89,7 +89,7 @@ class Tiler {
 
   void GiveHostTime(Nanos from, Part part, ThreadIndex thread) {
     if (from >= cursor_) return;
-    Give(cursor_ - model_.RecordingCost(thread, Clipped(from)), Part::kRecording);
+    Give(cursor_ - model_.recording.Within(thread, Clipped(from)), Part::kRecording);
     Give(from, part);
   }
 
@@ -97,7 +97,7 @@ class Tiler {
     if (from >= cursor_) return;
     const Interval gap = Clipped(from);
     Give(std::max(from, cursor_ - migrations_.DurationWithin(gap)), Part::kLink);
-    Give(std::max(from, cursor_ - model_.RecordingCost(gap)), Part::kRecording);
+    Give(std::max(from, cursor_ - model_.recording.OfAnyThreadWithin(gap)), Part::kRecording);
     Give(from, Part::kUnexplained);
   }
 

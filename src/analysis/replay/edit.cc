@@ -41,7 +41,7 @@ void CutCallCost(const RunModel& model, CallIndex call, Nanos cost, Edit& edit) 
   const WaitGraph& graph = model.graph;
   const CallNodes nodes = graph.nodes_of_call[call];
   const auto recorder = [&](NodeIndex node) {
-    return model.RecordingCost(model.trace.calls[call].thread, graph.nodes[node].time);
+    return model.recording.Within(model.trace.calls[call].thread, graph.nodes[node].time);
   };
   edit.Shorten(nodes.first, cost + recorder(nodes.first));
   if (nodes.last != nodes.first) edit.Shorten(nodes.last, recorder(nodes.last));

@@ -57,12 +57,6 @@ RunModel::RunModel(const Trace& whole_trace, const Scope& its_scope)
       last_op(FindLastOp(trace, scope, graph)),
       last_call(FindLastCall(trace, scope, graph)),
       last_node(FindLastNode(scope, graph)),
-      recording_(trace.threads.size() + 1) {
-  for (const Overhead& overhead : trace.overheads) {
-    if (overhead.kind != OverheadKind::kRecording) continue;
-    if (overhead.thread != kNone) recording_[overhead.thread].Append(overhead.time);
-    recording_.back().Append(overhead.time);
-  }
-}
+      recording(trace, OverheadKind::kRecording) {}
 
 }  // namespace traceanalyze

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "analysis/graph/wait_graph.h"
-#include "analysis/intervals.h"
+#include "analysis/overhead.h"
 #include "analysis/replay/link.h"
 #include "analysis/scope.h"
 
@@ -30,15 +30,7 @@ struct RunModel {
   Ending last_call;
   NodeIndex last_node = kOrigin;  // The last that the scope's work and calls have.
 
-  // How much of `time` the recorder took from a thread.
-  Nanos RecordingCost(ThreadIndex thread, Interval time) const {
-    return recording_[thread].DurationWithin(time);
-  }
-  // The same for any thread.
-  Nanos RecordingCost(Interval time) const { return recording_.back().DurationWithin(time); }
-
- private:
-  std::vector<IntervalSet> recording_;  // For each thread, and then for all.
+  OverheadByThread recording;  // What the recorder took from the program.
 };
 
 }  // namespace traceanalyze

@@ -1,0 +1,32 @@
+traceanalyze_library(rules
+  SOURCES
+    assumptions.cc
+    blame.cc
+    confidence.cc
+    diagnose.cc
+    evidence.cc
+    explain_ops.cc
+    finding.cc
+    floor.cc
+    forecast.cc
+    phrases.cc
+    ranking.cc
+    step_summary.cc
+    catalog/blocking_copy.cc
+    catalog/catalog.cc
+    catalog/churn.cc
+    catalog/device_alloc.cc
+    catalog/engine_queueing.cc
+    catalog/host_function.cc
+    catalog/host_pinning.cc
+    catalog/host_sync.cc
+    catalog/lazy_loading.cc
+    catalog/legacy_stream.cc
+    catalog/managed_migration.cc
+    catalog/pageable_copy.cc
+    catalog/queue_aliasing.cc
+    catalog/queue_full.cc
+    catalog/single_stream.cc
+    catalog/slow_copy.cc
+    catalog/small_copies.cc
+  LIBRARIES traceanalyze_replay absl::strings Threads::Threads)

@@ -1,0 +1,16 @@
+#include "rules/catalog/catalog.h"
+
+#include <array>
+
+namespace traceanalyze {
+
+std::span<const Rule* const> AllRules() {
+  static constexpr std::array kRules = {
+      &kPageableCopy, &kSlowCopy,    &kManagedMigration, &kDeviceAlloc,   &kHostPinning,
+      &kLazyLoading,  &kSmallCopies, &kEngineQueueing,   &kQueueAliasing, &kLegacyStream,
+      &kHostFunction, &kQueueFull,   &kBlockingCopy,     &kHostSync,      &kSingleStream,
+  };
+  return kRules;
+}
+
+}  // namespace traceanalyze

@@ -1,0 +1,43 @@
+// cudaMalloc is slow, and cudaFree waits for the whole device.
+
+#include "base/units.h"
+#include "rules/catalog/catalog.h"
+#include "rules/catalog/churn.h"
+#include "rules/phrases.h"
+
+namespace traceanalyze {
+namespace {
+
+std::vector<Occurrence> FindDeviceAllocations(const Evidence& evidence) {
+  return FindChurn(evidence, [&](CallIndex call) {
+    const CallKind kind = evidence.trace.calls[call].kind;
+    if (kind == CallKind::kDeviceAlloc) return Churn::kAcquires;
+    if (kind == CallKind::kDeviceFree || kind == CallKind::kPoolFree) return Churn::kReleases;
+    // A pool is slow only when it has given its memory back and must ask for more.
+    const bool pool_grew =
+        kind == CallKind::kPoolAlloc && evidence.OwnCost(call) > 4 * kCoincidence;
+    return pool_grew ? Churn::kAcquires : Churn::kNeither;
+  });
+}
+
+void DescribeDeviceAllocations(const Evidence& evidence, Occurrences /*calls*/,
+                               const Occurrence& worst, Finding& finding) {
+  finding.title =
+      FormatCount(finding.count, "call") + " allocate or free device memory in the loop";
+  finding.example.text = TellHostWait(evidence, worst);
+}
+
+}  // namespace
+
+const Rule kDeviceAlloc = {
+    .name = "device-alloc",
+    .fix =
+        "allocate once before the loop, or use cudaMallocAsync and raise the pool's release "
+        "threshold. In PyTorch, do not call empty_cache() in the loop.",
+    .condition = "the device has room to keep the buffers",
+    .find = FindDeviceAllocations,
+    .apply_fix = HoistCalls,
+    .describe = DescribeDeviceAllocations,
+};
+
+}  // namespace traceanalyze

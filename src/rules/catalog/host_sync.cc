@@ -1,0 +1,91 @@
+// While the host waits it issues nothing, so the GPU runs dry when the wait ends.
+
+#include "base/units.h"
+#include "rules/catalog/catalog.h"
+#include "rules/phrases.h"
+
+namespace traceanalyze {
+namespace {
+
+// The edge by which a call waits in one of this rule's ways, or null.
+const Edge* FindSynchronizingWait(const Evidence& evidence, CallIndex call) {
+  for (const Edge& edge : evidence.graph.EdgesInto(evidence.graph.nodes_of_call[call].last)) {
+    if (edge.kind == EdgeKind::kLaunchBlocking) return &edge;
+    if (edge.kind == EdgeKind::kSynchronize && evidence.UploadAwaitedBy(call) == kNone)
+      return &edge;
+    const bool is_copy = edge.kind == EdgeKind::kBlockingCall || edge.kind == EdgeKind::kPageable;
+    if (is_copy && evidence.trace.calls[call].kind != CallKind::kGraphLaunch &&
+        IsScalarReadBack(evidence.trace.ops[evidence.graph.OpAt(edge.from)])) {
+      return &edge;
+    }
+  }
+  return nullptr;
+}
+
+std::vector<Occurrence> FindHostSyncs(const Evidence& evidence) {
+  std::vector<Occurrence> found;
+  for (CallIndex call = 0; call < evidence.trace.calls.size(); ++call) {
+    if (!evidence.IsJudged(call) || !evidence.IsMidRun(call)) continue;
+    const Edge* wait = FindSynchronizingWait(evidence, call);
+    if (wait == nullptr) continue;
+    // A loop of queries has been waiting since before its last call.
+    const Edge& entry = *evidence.WaitIn(call, EdgeKind::kThread);
+    const Interval time = evidence.trace.calls[call].time;
+    const bool polled = evidence.trace.calls[call].kind == CallKind::kEventQuery ||
+                        evidence.trace.calls[call].kind == CallKind::kStreamQuery;
+    const Nanos since = polled ? evidence.graph.ReleaseOf(entry) + entry.lag : time.start;
+    found.push_back({.call = call,
+                     .op = evidence.OpIssuedBy(call),
+                     .blocker = evidence.graph.OpAt(wait->from),
+                     .blocked = time.end - since});
+  }
+  // One wait divides set-up from work, or one phase from the next.
+  if (found.size() < 2) found.clear();
+  return found;
+}
+
+void WaitOnceLater(const Evidence& evidence, Occurrences waits, Edit& edit) {
+  const WaitGraph& graph = evidence.graph;
+  for (const Occurrence& wait : waits) {
+    DropWaits(graph, wait.call, EdgeKind::kSynchronize, edit);
+    DropWaits(graph, wait.call, EdgeKind::kLaunchBlocking, edit);
+    if (wait.op == kNone) {
+      CutCallCost(evidence.model, wait.call, 0, edit);
+      continue;
+    }
+    const Op& op = evidence.trace.ops[wait.op];
+    if (IsScalarReadBack(op)) {
+      DropWaits(graph, wait.call, EdgeKind::kBlockingCall, edit);
+      DropWaits(graph, wait.call, EdgeKind::kPageable, edit);
+    } else if (op.IsPageable()) {
+      continue;
+    }
+    CutCallCost(evidence.model, wait.call, graph.usual_issue_cost, edit);
+  }
+}
+
+void DescribeHostSyncs(const Evidence& evidence, Occurrences /*waits*/, const Occurrence& worst,
+                       Finding& finding) {
+  finding.title =
+      FormatCount(finding.count, "wait keeps", "waits keep") + " the host from issuing work ahead";
+  finding.example.text = TellHostWait(evidence, worst);
+  if (evidence.graph.launches_block) {
+    finding.title = "every launch waits for its kernel, as under CUDA_LAUNCH_BLOCKING=1";
+    finding.fix = "unset CUDA_LAUNCH_BLOCKING, which is for debugging.";
+  }
+}
+
+}  // namespace
+
+const Rule kHostSync = {
+    .name = "host-sync",
+    .fix =
+        "wait once, when the host needs the results. Order GPU work with streams and events, "
+        "and keep values such as a loss on the GPU instead of calling .item() at every step.",
+    .condition = "the host's next work does not need the results that it waits for",
+    .find = FindHostSyncs,
+    .apply_fix = WaitOnceLater,
+    .describe = DescribeHostSyncs,
+};
+
+}  // namespace traceanalyze

@@ -1,0 +1,114 @@
+// The driver cannot reach pageable memory, so it copies through a pinned buffer of its own, on the
+// calling thread.
+
+#include <algorithm>
+#include <utility>
+
+#include "base/units.h"
+#include "rules/catalog/catalog.h"
+#include "rules/phrases.h"
+
+namespace traceanalyze {
+namespace {
+
+std::vector<Occurrence> FindPageableCopies(const Evidence& evidence) {
+  const Trace& trace = evidence.trace;
+  std::vector<Occurrence> found;
+  for (const Node& node : evidence.graph.nodes) {
+    if (node.kind != NodeKind::kOp) continue;
+    const Op& op = trace.ops[node.subject];
+    if (!op.IsPageable() || !op.CrossesLink() || !evidence.IsJudged(op)) continue;
+    if (IsScalarReadBack(op)) continue;
+
+    // A graph launch's time is shared out among its pageable nodes.
+    Interval held = trace.calls[op.call].time;
+    if (!found.empty() && found.back().call == op.call) {
+      Occurrence& earlier = found.back();
+      held.start = std::clamp(trace.ops[earlier.op].time.end, held.end - earlier.blocked, held.end);
+      earlier.blocked -= held.duration();
+    }
+    found.push_back(
+        {.call = op.call, .op = node.subject, .blocker = node.subject, .blocked = held.duration()});
+  }
+  return found;
+}
+
+void Unstage(const Evidence& evidence, CallIndex call, Edit& edit) {
+  const WaitGraph& graph = evidence.graph;
+  const CallNodes nodes = graph.nodes_of_call[call];
+  const bool is_graph = evidence.trace.calls[call].kind == CallKind::kGraphLaunch;
+  const Nanos cost = is_graph ? edit.DurationOf(nodes.first) : graph.usual_issue_cost;
+  CutCallCost(evidence.model, call, cost, edit);
+
+  DropEdges(graph, nodes.first, EdgeKind::kPageable, edit);
+  for (NodeIndex node = nodes.first; node < nodes.last; ++node) {
+    DropEdges(graph, node, EdgeKind::kStagedGraph, edit);
+  }
+  // The last copy's wait stays, since the program needs its results. A wait that stays now lasts
+  // until the copy is over, not merely staged.
+  if (evidence.IsFollowedByWork(call)) DropEdges(graph, nodes.last, EdgeKind::kPageable, edit);
+  for (const Edge& edge : graph.EdgesInto(nodes.last)) {
+    if (IsHostWait(edge.kind)) edit.ClearLag(graph.IndexOf(edge));
+  }
+}
+
+void PinCopies(const Evidence& evidence, Occurrences copies, Edit& edit) {
+  CallIndex previous = kNone;
+  for (const Occurrence& copy : copies) {
+    const Op& op = evidence.trace.ops[copy.op];
+    const NodeIndex node = evidence.graph.node_of_op[copy.op];
+    const Nanos pinned = PinnedTime(edit.links[evidence.trace.DeviceOf(op)], op);
+    if (IsBulkCopy(op)) edit.MakeDirect(node);
+    edit.Shorten(node, pinned);
+    if (std::exchange(previous, copy.call) != copy.call) Unstage(evidence, copy.call, edit);
+  }
+}
+
+// The part of a copy's hold on the host that passed before its stream's earlier work was done.
+Nanos TimeBeforeStaging(const Evidence& evidence, const Occurrence& copy, Nanos held_from) {
+  if (evidence.WaitIn(copy.call, EdgeKind::kPageable) == nullptr) return 0;
+  Nanos ready = 0;
+  for (const Edge& edge : evidence.graph.EdgesInto(evidence.graph.node_of_op[copy.op])) {
+    if (edge.kind != EdgeKind::kSubmit) ready = std::max(ready, evidence.graph.ReleaseOf(edge));
+  }
+  return std::clamp<Nanos>(ready - held_from, 0, copy.blocked);
+}
+
+void DescribePageableCopies(const Evidence& evidence, Occurrences copies, const Occurrence& worst,
+                            Finding& finding) {
+  finding.title = FormatCount(finding.count, "copy uses", "copies use") + " pageable host memory";
+  finding.example.text = TellHostWait(evidence, worst);
+
+  Nanos waiting = 0;
+  Nanos held_from = 0;
+  CallIndex previous = kNone;
+  for (const Occurrence& copy : copies) {
+    if (std::exchange(previous, copy.call) != copy.call) {
+      held_from = evidence.trace.calls[copy.call].time.start;
+    }
+    waiting += TimeBeforeStaging(evidence, copy, held_from);
+    held_from += copy.blocked;
+  }
+  finding.blocked_parts = {{"waiting", waiting}, {"staging", finding.blocked - waiting}};
+
+  if (evidence.trace.devices[evidence.trace.DeviceOf(evidence.trace.ops[worst.op])].integrated) {
+    finding.fix =
+        "this GPU shares the CPU's memory: pin these buffers once, or try mapped memory in place "
+        "of the copies and measure both.";
+  }
+}
+
+}  // namespace
+
+const Rule kPageableCopy = {
+    .name = "pageable-copy",
+    .fix =
+        "allocate these buffers once as pinned memory (cudaMallocHost; pin_memory=True in "
+        "PyTorch), and wait for each copy before reusing or reading its buffer.",
+    .condition = "the buffers are pinned once, outside the loop",
+    .find = FindPageableCopies,
+    .apply_fix = PinCopies,
+    .describe = DescribePageableCopies,
+};
+
+}  // namespace traceanalyze

@@ -1,0 +1,140 @@
+// One stream runs one thing at a time, so its copies and kernels take turns although the copy
+// engines and the multiprocessors could all work at once.
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <utility>
+
+#include "base/units.h"
+#include "rules/catalog/catalog.h"
+#include "rules/phrases.h"
+
+namespace traceanalyze {
+namespace {
+
+enum class Stage : uint8_t { kUpload, kCompute, kDownload };
+
+Stage StageOf(const Op& op) {
+  if (op.direction == Direction::kUpload) return Stage::kUpload;
+  return IsBulkCopy(op) ? Stage::kDownload : Stage::kCompute;
+}
+
+// Those that carry nearly all of their context's bulk copies, and most of its kernels too.
+std::vector<bool> FindSoleStreams(const Evidence& evidence) {
+  struct Load {
+    Nanos copies = 0;
+    Nanos kernels = 0;
+  };
+  const Trace& trace = evidence.trace;
+  std::vector<Load> streams(trace.streams.size());
+  std::vector<Load> contexts(trace.contexts.size());
+  for (const Op& op : trace.ops) {
+    if (!evidence.IsJudged(op) || trace.calls[op.call].kind == CallKind::kGraphLaunch) continue;
+    for (Load* load : {&streams[op.stream], &contexts[trace.streams[op.stream].context]}) {
+      if (IsBulkCopy(op)) load->copies += op.time.duration();
+      if (op.kind == OpKind::kKernel && !IsCommunication(trace, op))
+        load->kernels += op.time.duration();
+    }
+  }
+  std::vector<bool> sole(trace.streams.size());
+  for (StreamIndex stream = 0; stream < sole.size(); ++stream) {
+    const Load own = streams[stream];
+    const Load all = contexts[trace.streams[stream].context];
+    sole[stream] =
+        own.copies > 0 && own.copies >= all.copies / 10 * 9 && own.kernels >= all.kernels / 2;
+  }
+  return sole;
+}
+
+// An occurrence is a turn: an operation that waits for a later stage's work on an earlier chunk.
+// It is put down to the bulk copy that should move to another stream.
+std::vector<Occurrence> FindTurns(const Evidence& evidence) {
+  const Trace& trace = evidence.trace;
+  const WaitGraph& graph = evidence.graph;
+  const std::vector<bool> sole = FindSoleStreams(evidence);
+  std::vector<Occurrence> found;
+  // For each stream: its last operation, and the turn that began its present run of uploads.
+  std::vector<OpIndex> previous(trace.streams.size(), kNone);
+  std::vector<std::optional<Occurrence>> open(trace.streams.size());
+
+  for (NodeIndex node = 0; node < graph.nodes.size(); ++node) {
+    if (graph.nodes[node].kind != NodeKind::kOp) continue;
+    const OpIndex index = graph.nodes[node].subject;
+    const Op& op = trace.ops[index];
+    if (!sole[op.stream]) continue;
+    const OpIndex before = std::exchange(previous[op.stream], index);
+    std::optional<Occurrence>& turn = open[op.stream];
+    if (before == kNone || !evidence.IsJudged(op)) continue;
+
+    if (StageOf(op) != StageOf(trace.ops[before])) turn.reset();
+    if (StageOf(op) < StageOf(trace.ops[before])) {
+      const Edge order = {.from = graph.node_of_op[before], .kind = EdgeKind::kStream};
+      turn = {.waiter = node, .blocker = before, .blocked = evidence.DelayBy(node, order)};
+    }
+    const OpIndex copy = StageOf(op) == Stage::kUpload ? index : before;
+    if (turn && IsBulkCopy(trace.ops[copy]) && trace.ops[copy].call != kNone) {
+      turn->call = trace.ops[copy].call;
+      turn->op = copy;
+      found.push_back(*std::exchange(turn, std::nullopt));
+    }
+  }
+  std::ranges::stable_sort(found, {}, &Occurrence::call);
+  if (found.size() < 2) found.clear();  // Two chunks make no pipeline.
+  return found;
+}
+
+// Each stage gets a stream of its own, and waits only for the stage before it.
+void PipelineStages(const Evidence& evidence, Occurrences turns, Edit& edit) {
+  const WaitGraph& graph = evidence.graph;
+  std::vector<bool> is_split(evidence.trace.streams.size());
+  for (const Occurrence& turn : turns) {
+    DropEdges(graph, turn.waiter, EdgeKind::kStream, edit);
+    is_split[evidence.trace.ops[turn.op].stream] = true;
+  }
+
+  struct Tails {
+    std::array<NodeIndex, 3> of_stage = {kNone, kNone, kNone};
+    Stage last = Stage::kUpload;
+  };
+  std::vector<Tails> tails(is_split.size());
+  for (NodeIndex node = 0; node < graph.nodes.size(); ++node) {
+    if (graph.nodes[node].kind != NodeKind::kOp) continue;
+    const Op& op = evidence.trace.ops[graph.nodes[node].subject];
+    if (!is_split[op.stream]) continue;
+    const Stage stage = StageOf(op);
+    const NodeIndex tail =
+        std::exchange(tails[op.stream].of_stage[static_cast<size_t>(stage)], node);
+    if (std::exchange(tails[op.stream].last, stage) != stage && tail != kNone) {
+      const bool was_in_order = graph.nodes[tail].time.end <= graph.nodes[node].time.start;
+      if (was_in_order) edit.Add(node, {.from = tail});
+    }
+  }
+}
+
+void DescribeTurns(const Evidence& evidence, Occurrences /*turns*/, const Occurrence& worst,
+                   Finding& finding) {
+  finding.title =
+      FormatCount(finding.count, "copy", "copies") + " take turns with other work in one stream";
+  const std::string blocker = NameOp(evidence, worst.blocker);
+  finding.example.text = worst.blocked > 0 ? TellGpuWait(evidence, worst, "behind " + blocker)
+                                           : NameOp(evidence, evidence.graph.OpAt(worst.waiter)) +
+                                                 " would wait behind " + blocker +
+                                                 " even if the host issued it sooner.";
+}
+
+}  // namespace
+
+const Rule kSingleStream = {
+    .name = "single-stream",
+    .fix =
+        "give each chunk in flight its own buffers and stream, so that the next upload runs "
+        "beside this kernel. In PyTorch, prefetch on a side stream, with wait_stream and "
+        "record_stream.",
+    .condition = "the chunks are independent, and the device has room for several",
+    .find = FindTurns,
+    .apply_fix = PipelineStages,
+    .describe = DescribeTurns,
+};
+
+}  // namespace traceanalyze

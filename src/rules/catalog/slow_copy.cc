@@ -1,0 +1,77 @@
+// A large pinned copy should run at about the link's rate.
+
+#include <absl/strings/str_format.h>
+
+#include <algorithm>
+
+#include "base/units.h"
+#include "rules/catalog/catalog.h"
+#include "rules/phrases.h"
+
+namespace traceanalyze {
+namespace {
+
+bool IsSlowCopy(const Evidence& evidence, const Op& op) {
+  const MemoryKind host_side = op.direction == Direction::kUpload ? op.source : op.destination;
+  if (!op.CrossesLink() || host_side != MemoryKind::kPinned) return false;
+  if (op.bytes / std::max<uint32_t>(op.count, 1) < kMiB) return false;
+  const ReferenceLink& link = evidence.model.links[evidence.trace.DeviceOf(op)];
+  // An assumed rate cannot convict a flat copy: the link may just be a slow one.
+  if (link.source == RateSource::kAssumed && op.row_bytes == 0) return false;
+  return kSlowCopyShare * op.time.duration() > BytesTime(link.rates, op);
+}
+
+std::vector<Occurrence> FindSlowCopies(const Evidence& evidence) {
+  std::vector<Occurrence> found;
+  for (NodeIndex node = 0; node < evidence.graph.nodes.size(); ++node) {
+    if (evidence.graph.nodes[node].kind != NodeKind::kOp) continue;
+    const OpIndex index = evidence.graph.OpAt(node);
+    const Op& op = evidence.trace.ops[index];
+    if (!evidence.IsJudged(op) || !IsSlowCopy(evidence, op)) continue;
+    const Nanos expected = PinnedTime(evidence.model.links[evidence.trace.DeviceOf(op)].rates, op);
+    found.push_back(
+        {op.call, index, node, kNone, std::max<Nanos>(0, op.time.duration() - expected)});
+  }
+  return found;
+}
+
+void CopyFlatAndLocal(const Evidence& evidence, Occurrences copies, Edit& edit) {
+  for (const Occurrence& copy : copies) {
+    const Op& op = evidence.trace.ops[copy.op];
+    edit.MakeDirect(copy.waiter);
+    edit.Shorten(copy.waiter, PinnedTime(edit.links[evidence.trace.DeviceOf(op)], op));
+  }
+}
+
+void DescribeSlowCopies(const Evidence& evidence, Occurrences /*copies*/, const Occurrence& worst,
+                        Finding& finding) {
+  const Op& op = evidence.trace.ops[worst.op];
+  const LinkRates& link = evidence.model.links[evidence.trace.DeviceOf(op)].rates;
+  finding.title = FormatCount(finding.count, "pinned copy runs", "pinned copies run") +
+                  " at under a quarter of the link's rate";
+  finding.example.text =
+      absl::StrFormat("%s%s took %s, at %s against the link's %s.", NameOp(evidence, worst.op),
+                      op.row_bytes == 0 ? "" : " in rows of " + FormatBytes(op.row_bytes),
+                      FormatDuration(op.time.duration()),
+                      FormatRate(static_cast<double>(op.bytes) * kSecond / op.time.duration()),
+                      FormatRate(link.bytes_per_second[static_cast<size_t>(LaneOf(op))]));
+  if (op.row_bytes != 0) {
+    finding.fix =
+        "copy the data flat, or in rows of 1 KiB or more, and rearrange it with a kernel.";
+  }
+}
+
+}  // namespace
+
+const Rule kSlowCopy = {
+    .name = "slow-copy",
+    .fix =
+        "copy flat buffers, not narrow rows; keep the thread and its memory on the GPU's NUMA "
+        "node; and check the link's width and its other users with nvidia-smi.",
+    .condition = "the same bytes can be copied flat, over a link that is otherwise idle",
+    .find = FindSlowCopies,
+    .apply_fix = CopyFlatAndLocal,
+    .describe = DescribeSlowCopies,
+};
+
+}  // namespace traceanalyze

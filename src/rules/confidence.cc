@@ -1,0 +1,40 @@
+#include "rules/confidence.h"
+
+#include <cmath>
+
+namespace traceanalyze {
+
+void StateConfidence(const RunModel& model, const Forecaster& forecaster, double unexplained,
+                     Diagnosis& diagnosis) {
+  const GraphTallies& tallies = model.graph.tallies;
+  diagnosis.anomalies = {
+      {"missing_calls", "operations whose call is not in the trace", tallies.missing_calls},
+      {"zero_length_operations", "operations of no length", tallies.zero_length_ops},
+      {"overlapping_operations", "operations that began before one that they follow had ended",
+       tallies.overlapping_ops},
+      {"skewed_times", "places where the host's and the GPU's clocks disagree",
+       tallies.skewed_times},
+  };
+  diagnosis.inferences = {
+      {"graph_edges", "graph edges", tallies.inferred_graph_edges},
+      {"stream_dependencies", "waits between streams", tallies.inferred_dependencies},
+      {"queue_waits", "waits in shared hardware queues", tallies.inferred_queue_waits},
+      {"host_waits", "targets of host waits", tallies.inferred_host_waits},
+      {"thread_handoffs", "hand-offs between threads", tallies.inferred_handoffs},
+      {"host_functions", "durations of host functions", tallies.inferred_callbacks},
+  };
+  for (std::vector<Tally>* list : {&diagnosis.anomalies, &diagnosis.inferences}) {
+    std::erase_if(*list, [](const Tally& tally) { return tally.count == 0; });
+  }
+
+  uint64_t anomalies = 0;
+  for (const Tally& tally : diagnosis.anomalies) anomalies += tally.count;
+  if (forecaster.doubt() || anomalies > model.trace.ops.size() / 4) {
+    diagnosis.confidence = Confidence::kLow;
+  } else if (anomalies > 0 || model.trace.losses.Any() || unexplained > 0.05 ||
+             std::abs(forecaster.check().error) > 0.02) {
+    diagnosis.confidence = Confidence::kMedium;
+  }
+}
+
+}  // namespace traceanalyze

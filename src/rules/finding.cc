@@ -1,0 +1,132 @@
+#include "rules/finding.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <iterator>
+#include <utility>
+
+#include "rules/phrases.h"
+
+namespace traceanalyze {
+namespace {
+
+// Each listed site costs a replay.
+constexpr size_t kMostSites = 8;
+
+using SiteKey = std::pair<uint64_t, std::string_view>;
+
+SiteKey KeyOfSite(const Evidence& evidence, const SiteLocator& locator, const Occurrence& at) {
+  const bool is_copy = at.op != kNone && evidence.trace.ops[at.op].kind == OpKind::kCopy;
+  return {locator.KeyOf(at.call), is_copy ? NounOf(evidence.trace.ops[at.op]) : ""};
+}
+
+struct SiteTally {
+  SiteKey key;
+  const Occurrence* worst = nullptr;
+  const Occurrence* last = nullptr;
+  uint64_t count = 0;
+  uint64_t bytes = 0;
+  Nanos blocked = 0;
+};
+
+// The most blocking first.
+std::vector<SiteTally> TallySites(const Evidence& evidence, const SiteLocator& locator,
+                                  Occurrences occurrences) {
+  std::vector<SiteTally> sites;
+  absl::flat_hash_map<SiteKey, size_t> position_of;
+  size_t position = 0;
+  for (const Occurrence& at : occurrences) {
+    const SiteKey key = KeyOfSite(evidence, locator, at);
+    if (sites.empty() || sites[position].key != key) {
+      position = position_of.try_emplace(key, sites.size()).first->second;
+      if (position == sites.size()) sites.push_back({.key = key, .worst = &at});
+    }
+    SiteTally& site = sites[position];
+    site.blocked += at.blocked;
+    if (at.blocked > site.worst->blocked) site.worst = &at;
+    // One operation may hold up several others.
+    if (site.last == nullptr || site.last->call != at.call || site.last->op != at.op) {
+      ++site.count;
+      if (!key.second.empty()) site.bytes += evidence.trace.ops[at.op].bytes;
+    }
+    site.last = &at;
+  }
+  std::ranges::stable_sort(sites, std::greater(), &SiteTally::blocked);
+  return sites;
+}
+
+Example ExampleOf(const Evidence& evidence, const Occurrence& worst) {
+  if (worst.waiter == kNone) {
+    return {.time = evidence.trace.calls[worst.call].time,
+            .blocked_op = evidence.OpIssuedAfter(worst.call),
+            .blocking_op = worst.blocker};
+  }
+  // Without a blocker, the operation was held up while it ran.
+  const Interval ran = evidence.graph.nodes[worst.waiter].time;
+  const bool waited = worst.blocker != kNone || worst.op == kNone;
+  return {.time = waited ? Interval{ran.start - worst.blocked, ran.start} : ran,
+          .blocked_op = evidence.graph.OpAt(worst.waiter),
+          .blocking_op = worst.blocker};
+}
+
+// A site's range is the finding's, in proportion.
+Prediction PredictSiteSaving(const Forecaster& forecaster, const Fault& at_site,
+                             const Prediction& whole) {
+  if (!whole.estimate || whole.estimate->expected == 0) return whole;
+  const Estimate& all = *whole.estimate;
+  const Nanos saving =
+      std::clamp<Nanos>(forecaster.ExpectedSaving({{at_site}}).value_or(0), 0, all.expected);
+  const double share = static_cast<double>(saving) / static_cast<double>(all.expected);
+  return {.estimate = Estimate{std::min<Nanos>(saving, std::llround(all.low * share)), saving,
+                               std::max<Nanos>(saving, std::llround(all.high * share))}};
+}
+
+}  // namespace
+
+Finding MakeFinding(const Evidence& evidence, const Fault& fault, const SiteLocator& locator,
+                    const Forecaster& forecaster) {
+  std::vector<SiteTally> sites = TallySites(evidence, locator, fault.occurrences);
+  const Occurrence& worst = *sites.front().worst;
+  Finding finding = {.rule = std::string(fault.rule->name),
+                     .blocks_host = worst.waiter == kNone,
+                     .site_count = sites.size(),
+                     .example = ExampleOf(evidence, worst),
+                     .fix = std::string(fault.rule->fix),
+                     .condition = std::string(fault.rule->condition)};
+  for (const SiteTally& site : sites) {
+    finding.count += site.count;
+    finding.blocked += site.blocked;
+  }
+  fault.rule->describe(evidence, fault.occurrences, worst, finding);
+
+  const Scenario fixed = {.fixes = {fault}, .inferred = finding.inferred};
+  finding.saving = forecaster.PredictSaving(fixed, forecaster.ExpectedSaving(fixed));
+
+  sites.resize(std::min(sites.size(), kMostSites));
+  std::vector<Occurrence> at_site;
+  for (const SiteTally& site : sites) {
+    Prediction saving = finding.saving;
+    if (finding.site_count > 1) {
+      at_site.clear();
+      std::ranges::copy_if(
+          fault.occurrences, std::back_inserter(at_site),
+          [&](const Occurrence& at) { return KeyOfSite(evidence, locator, at) == site.key; });
+      saving = PredictSiteSaving(forecaster, {fault.rule, at_site}, finding.saving);
+    }
+    finding.sites.push_back({.where = locator.Describe(site.worst->call),
+                             .what = std::string(site.key.second),
+                             .count = site.count,
+                             .bytes = site.bytes,
+                             .blocked = site.blocked,
+                             .saving = std::move(saving)});
+  }
+  std::ranges::stable_sort(finding.sites, std::greater(), [](const FindingSite& site) {
+    return site.saving.estimate ? site.saving.estimate->expected : 0;
+  });
+  return finding;
+}
+
+}  // namespace traceanalyze

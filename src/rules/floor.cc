@@ -1,0 +1,80 @@
+#include "rules/floor.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <vector>
+
+namespace traceanalyze {
+namespace {
+
+struct Loads {
+  std::vector<std::array<Nanos, kResourcesPerDevice>> of_device;
+  std::vector<Nanos> kernels_of_stream;  // Kernels too small to fill the GPU still go one by one.
+  std::vector<Nanos> of_thread;
+};
+
+Loads SumLoads(const RunModel& model, const Edit& edit) {
+  const Trace& trace = model.trace;
+  const WaitGraph& graph = model.graph;
+  const Interval window = model.scope.window;
+  Loads loads = {.of_device = decltype(Loads::of_device)(trace.devices.size()),
+                 .kernels_of_stream = std::vector<Nanos>(trace.streams.size()),
+                 .of_thread = std::vector<Nanos>(trace.threads.size())};
+  for (NodeIndex index = 1; index <= model.last_node; ++index) {
+    const Node& node = graph.nodes[index];
+    const Nanos duration = std::min(edit.DurationOf(index), node.time.OverlapWith(window));
+    if (node.kind == NodeKind::kOp && model.scope.has_op[node.subject]) {
+      const Op& op = trace.ops[node.subject];
+      if (op.kind == OpKind::kKernel) loads.kernels_of_stream[op.stream] += duration;
+      if (graph.resources.holds[node.subject] || edit.IsDirect(index)) {
+        loads.of_device[trace.DeviceOf(op)][static_cast<size_t>(LaneOf(op))] +=
+            std::max<Nanos>(0, duration - graph.resources.OverhangOf(node.subject));
+      }
+    } else if (node.kind == NodeKind::kCall || node.kind == NodeKind::kReturn) {
+      Nanos& load = loads.of_thread[trace.calls[node.subject].thread];
+      load += duration;
+      for (const Edge& edge : graph.EdgesInto(index)) {
+        const Nanos from = graph.ReleaseOf(edge);
+        if (IsHostTime(edge.kind)) load += window.OverlapWith({from, from + edge.lag});
+      }
+    }
+  }
+  if (model.last_call.node != kOrigin) {
+    const CallIndex last = graph.nodes[model.last_call.node].subject;
+    loads.of_thread[trace.calls[last].thread] += model.last_call.lag;
+  }
+  return loads;
+}
+
+// The lighter direction runs wholly beside the heavier one, which it slows meanwhile.
+Nanos TwoWayTime(const std::array<Nanos, kResourcesPerDevice>& load, const LinkRates& link) {
+  const size_t heavy = load[0] >= load[1] ? 0 : 1;
+  const double shared = load[1 - heavy] / link.two_way_share[1 - heavy];
+  const double rest = std::max(0.0, load[heavy] - shared * link.two_way_share[heavy]);
+  return std::min<Nanos>(std::llround(shared + rest), load[0] + load[1]);
+}
+
+}  // namespace
+
+TimePart FindFloor(const RunModel& model, const Edit& edit) {
+  const Loads loads = SumLoads(model, edit);
+  TimePart floor = {"host", 0};
+  const auto consider = [&](const char* resource, Nanos time) {
+    if (time > floor.duration) floor = {resource, time};
+  };
+  for (DeviceIndex device = 0; device < loads.of_device.size(); ++device) {
+    const auto& load = loads.of_device[device];
+    if (edit.one_engine[device]) {
+      consider("copies", load[0] + load[1]);
+    } else {
+      consider(load[0] >= load[1] ? "upload" : "download", TwoWayTime(load, edit.links[device]));
+    }
+    consider("kernels", load[static_cast<size_t>(Lane::kKernel)]);
+  }
+  for (const Nanos time : loads.kernels_of_stream) consider("kernels", time);
+  for (const Nanos time : loads.of_thread) consider("host", time);
+  return floor;
+}
+
+}  // namespace traceanalyze

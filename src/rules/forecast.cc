@@ -1,0 +1,109 @@
+#include "rules/forecast.h"
+
+#include <absl/strings/str_format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/replay/simulation.h"
+#include "base/units.h"
+
+namespace traceanalyze {
+namespace {
+
+constexpr double kLargestTrustedError = 0.10;
+constexpr double kMostUnexplained = 0.25;
+
+// What no replay covers, as shares of a saving: the fix's own cost, and inferred facts.
+constexpr double kModelMargin = 0.04;
+constexpr double kInferenceMargin = 0.10;
+
+constexpr char kCircular[] = "in that program, some work would wait for itself";
+
+bool HasBulkCopy(const RunModel& model) {
+  for (OpIndex op = 0; op < model.trace.ops.size(); ++op) {
+    if (model.scope.has_op[op] && IsBulkCopy(model.trace.ops[op])) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Forecaster::Forecaster(const Evidence& evidence, double unexplained) : evidence_(evidence) {
+  const RunModel& model = evidence.model;
+  // Edges come from earlier nodes only, so an unchanged replay always finishes.
+  check_.duration = *Replay(model, Edit(model));
+  if (const Nanos window = model.scope.window.duration(); window > 0) {
+    check_.error = static_cast<double>(check_.duration - window) / static_cast<double>(window);
+  }
+
+  if (std::abs(check_.error) > kLargestTrustedError) {
+    doubt_ =
+        absl::StrFormat("replayed with no change, this trace comes out %s too %s",
+                        FormatPercent(std::abs(check_.error)), check_.error > 0 ? "long" : "short");
+  } else if (unexplained > kMostUnexplained) {
+    doubt_ = FormatPercent(unexplained) + " of the critical path is unexplained";
+  } else if (HasBulkCopy(model)) {
+    for (const LinkVariant variant : {Pessimistic, Optimistic}) {
+      variants_.emplace_back(variant, *Replay(model, EditFor({}, variant)));
+    }
+  }
+}
+
+Edit Forecaster::EditFor(const Scenario& scenario) const { return EditFor(scenario, nullptr); }
+
+Edit Forecaster::EditFor(const Scenario& scenario, LinkVariant variant) const {
+  Edit edit(evidence_.model);
+  if (variant != nullptr)
+    std::ranges::transform(evidence_.model.links, edit.links.begin(), variant);
+  if (scenario.reshape) scenario.reshape(edit);
+  for (const Fault& fault : scenario.fixes)
+    fault.rule->apply_fix(evidence_, fault.occurrences, edit);
+  return edit;
+}
+
+std::optional<Nanos> Forecaster::ExpectedSaving(const Scenario& scenario) const {
+  if (scenario.fixes.empty() && !scenario.reshape) return 0;
+  const std::optional<Nanos> duration = Replay(evidence_.model, EditFor(scenario));
+  if (!duration) return std::nullopt;
+  return check_.duration - *duration;
+}
+
+Estimate Forecaster::Spread(const Scenario& scenario, Nanos expected) const {
+  Estimate estimate = {expected, expected, expected};
+  if (scenario.fixes.empty() && !scenario.reshape) return estimate;
+  for (const auto& [variant, unchanged] : variants_) {
+    const Nanos saving =
+        unchanged - Replay(evidence_.model, EditFor(scenario, variant)).value_or(unchanged);
+    estimate.low = std::min(estimate.low, saving);
+    estimate.high = std::max(estimate.high, saving);
+  }
+  const double share =
+      kModelMargin + std::abs(check_.error) + (scenario.inferred ? kInferenceMargin : 0);
+  const auto margin = std::llround(share * static_cast<double>(std::abs(expected)));
+  estimate.low -= margin;
+  estimate.high = std::min<Nanos>(estimate.high + margin,
+                                  std::max(expected, evidence_.model.scope.window.duration()));
+  return estimate;
+}
+
+Prediction Forecaster::PredictSaving(const Scenario& scenario,
+                                     std::optional<Nanos> expected) const {
+  if (doubt_ || !expected) return {.reason = doubt_.value_or(kCircular)};
+  // Nobody would keep a fix that made things worse.
+  Estimate estimate = Spread(scenario, std::max<Nanos>(*expected, 0));
+  estimate.low = std::max<Nanos>(estimate.low, 0);
+  return {.estimate = estimate};
+}
+
+Prediction Forecaster::PredictDuration(const Scenario& scenario,
+                                       std::optional<Nanos> expected_saving) const {
+  if (doubt_ || !expected_saving) return {.reason = doubt_.value_or(kCircular)};
+  const Estimate saving = Spread(scenario, *expected_saving);
+  const auto after = [&](Nanos saved) {
+    return std::max<Nanos>(0, evidence_.model.scope.window.duration() - saved);
+  };
+  return {.estimate = Estimate{after(saving.high), after(saving.expected), after(saving.low)}};
+}
+
+}  // namespace traceanalyze

@@ -1,0 +1,67 @@
+#include "rules/phrases.h"
+
+#include <absl/strings/str_format.h>
+
+#include <algorithm>
+
+#include "base/units.h"
+
+namespace traceanalyze {
+namespace {
+
+std::string NameMoment(const Evidence& evidence, Nanos moment) {
+  const Nanos offset = moment - evidence.model.scope.window.start;
+  return offset <= 0 ? "the start" : FormatDuration(offset);
+}
+
+}  // namespace
+
+std::string_view NounOf(const Op& op) {
+  if (op.kind == OpKind::kKernel) return "kernel";
+  if (op.kind == OpKind::kMemset) return "memset";
+  if (op.kind == OpKind::kHostFunction) return "host function";
+  if (op.direction == Direction::kUpload) return "upload";
+  return op.direction == Direction::kDownload ? "download" : "copy";
+}
+
+std::string NameOp(const Evidence& evidence, OpIndex index) {
+  if (index == kNone) return "earlier work";
+  const Op& op = evidence.trace.ops[index];
+  const Stream& stream = evidence.trace.streams[op.stream];
+  const std::string owner = stream.kind == StreamKind::kLegacy
+                                ? "the default stream's"
+                                : absl::StrFormat("stream %d's", stream.id);
+  const std::string size = op.kind == OpKind::kCopy ? FormatBytes(op.bytes) + " " : "";
+  return absl::StrFormat("%s %s%s", owner, size, NounOf(op));
+}
+
+std::string NameCall(const Evidence& evidence, CallIndex index) {
+  const Call& call = evidence.trace.calls[index];
+  return absl::StrFormat("the %s at %s", evidence.trace.strings[call.name],
+                         NameMoment(evidence, call.time.start));
+}
+
+std::string TellHostWait(const Evidence& evidence, const Occurrence& occurrence) {
+  std::string text =
+      absl::StrFormat("%s held its thread for %s", NameCall(evidence, occurrence.call),
+                      FormatDuration(occurrence.blocked));
+  const Nanos entered = evidence.trace.calls[occurrence.call].time.start;
+  if (occurrence.blocker != kNone && evidence.trace.ops[occurrence.blocker].time.end > entered) {
+    text += ", waiting for " + NameOp(evidence, occurrence.blocker);
+  }
+  if (const OpIndex next = evidence.OpIssuedAfter(occurrence.call); next != kNone) {
+    text += ", before it could issue " + NameOp(evidence, next);
+  }
+  return text + ".";
+}
+
+std::string TellGpuWait(const Evidence& evidence, const Occurrence& occurrence,
+                        std::string_view reason) {
+  const Nanos start = evidence.graph.nodes[occurrence.waiter].time.start;
+  return absl::StrFormat("%s could have started at %s, but waited %s %s.",
+                         NameOp(evidence, evidence.graph.OpAt(occurrence.waiter)),
+                         NameMoment(evidence, start - occurrence.blocked),
+                         FormatDuration(occurrence.blocked), reason);
+}
+
+}  // namespace traceanalyze

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "rules/diagnosis.h"
+#include "rules/forecast.h"
+
+namespace traceanalyze {
+
+// Weighs the findings against each other, since faults mask one another: sets each one's joint
+// saving, its severity and the fixes that it needs. `findings` and `faults` correspond, and a
+// finding is a warning from `threshold`.
+void WeighFindings(std::span<const Fault> faults, const Forecaster& forecaster, Nanos threshold,
+                   std::span<Finding> findings);
+
+// Puts the largest saving first, and leaves out notes that come to less than `least` every way.
+void RankFindings(Nanos least, std::vector<Finding>& findings);
+
+}  // namespace traceanalyze

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/replay/edit.h"
+#include "rules/diagnosis.h"
+#include "rules/evidence.h"
+
+namespace traceanalyze {
+
+// One instance of a rule's fault.
+struct Occurrence {
+  CallIndex call = kNone;    // The call to change, which gives the site.
+  OpIndex op = kNone;        // The operation of that call that it concerns, if any.
+  NodeIndex waiter = kNone;  // GPU work that was held up; kNone if it was the host, in `call`.
+  OpIndex blocker = kNone;   // What was waited for, if it was an operation.
+  Nanos blocked = 0;
+};
+
+using Occurrences = std::span<const Occurrence>;
+
+// A cause of lost time. A rule only finds its fault and says what the fixed program does instead;
+// whether that matters is for the replay to say. Each has a page in docs/rules.
+struct Rule {
+  std::string_view name;
+  std::string_view fix;
+  std::string_view condition;  // What the saving assumes that no trace can show.
+
+  // In the order of their calls.
+  std::vector<Occurrence> (*find)(const Evidence&);
+  // Fixes these occurrences, and keeps every wait that another rule owns.
+  void (*apply_fix)(const Evidence&, Occurrences, Edit&);
+  // Gives the finding its title and the text of its example, which is `worst`. The finding already
+  // has its counts and this rule's fix, which may be made more specific.
+  void (*describe)(const Evidence&, Occurrences, const Occurrence& worst, Finding&);
+};
+
+// Every rule. Where two could claim the same time, the earlier does.
+std::span<const Rule* const> AllRules();
+
+// A rule and some of its occurrences.
+struct Fault {
+  const Rule* rule;
+  Occurrences occurrences;
+};
+
+}  // namespace traceanalyze
