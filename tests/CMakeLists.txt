@@ -8,6 +8,8 @@ add_subdirectory(base)
 add_subdirectory(calibration)
 add_subdirectory(workloads)
 add_subdirectory(symbols)
+add_subdirectory(readers)
+add_subdirectory(trace)
 
 if(TRACEANALYZE_HAVE_CUDA)
   add_subdirectory(stacks)

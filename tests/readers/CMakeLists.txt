@@ -1,0 +1,12 @@
+find_package(SQLite3 REQUIRED)
+find_package(ZLIB REQUIRED)
+
+traceanalyze_test(readers
+  SOURCES
+    imports.cc
+    nsys_test.cc
+    nvprof_test.cc
+    pytorch_test.cc
+    read_trace_test.cc
+  LIBRARIES traceanalyze_readers SQLite::SQLite3 ZLIB::ZLIB)
+add_dependencies(readers_test traceanalyze)

@@ -1,0 +1,5 @@
+traceanalyze_test(trace
+  SOURCES
+    call_names_test.cc
+    trace_builder_test.cc
+  LIBRARIES traceanalyze_trace)
