@@ -27,12 +27,16 @@ struct WindowSettings {
 
 struct Settings {
   std::string folder;  // Absolute.
+  bool announce = false;  // Nobody named the folder, so the user must be told of it.
   bool stacks = true;
   bool deep = false;
   uint64_t max_bytes = std::numeric_limits<uint64_t>::max();
   WindowSettings window;
   std::vector<std::string> complaints;  // A sentence for each variable that made no sense.
 };
+
+// The absolute path of TRACEANALYZE_OUTPUT, or of a new folder in the current one.
+std::string OutputFolder();
 
 Settings SettingsFromEnvironment();
 

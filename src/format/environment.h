@@ -26,6 +26,9 @@ inline constexpr char kCaptureFileVariable[] = "TRACEANALYZE_CAPTURE_FILE";
 // When the first process started, in seconds since 1970. Every process counts its delay from it.
 inline constexpr char kLaunchTimeVariable[] = "TRACEANALYZE_LAUNCH_TIME";
 
+// Set with an output folder that the user did not choose, and must be told of.
+inline constexpr char kAnnounceVariable[] = "TRACEANALYZE_ANNOUNCE";
+
 // This process's rank under torchrun, mpirun or srun.
 std::optional<int> JobRank();
 

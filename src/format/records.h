@@ -152,7 +152,7 @@ struct CallRecord {
   uint64_t start = 0;
   uint64_t duration = 0;
   uint64_t correlation = 0;  // Shared with the operations that it issued. 32 bits, so it wraps.
-  uint64_t name = 0;         // A string, as CUPTI spells it: "cudaMemcpyAsync_ptsz_v7000".
+  uint64_t name = 0;         // A string: "cudaMemcpyAsync".
   uint64_t stack = 0;        // Zero if none.
   uint64_t stream = 0;       // Zero if none, and for calls whose operation names the stream.
   uint64_t stack_is_sampled = 0;

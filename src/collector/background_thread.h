@@ -1,0 +1,35 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+
+namespace traceanalyze::collector {
+
+// Repeats some work on a thread that takes none of the program's signals and is never joined. The
+// object must never be destroyed.
+class BackgroundThread {
+ public:
+  // `work` must not throw, and returns whether to go on. Its argument says whether someone is
+  // waiting for it. Throws std::system_error if there is no thread to be had.
+  BackgroundThread(std::chrono::milliseconds period, std::function<bool(bool awaited)> work);
+
+  // Has the work start afresh, and waits until it has ended, but no longer than `patience`: the
+  // caller may be a signal handler that interrupted the holder of a lock that the work needs.
+  void RunAndWait(std::chrono::milliseconds patience);
+
+ private:
+  void Loop();
+
+  const std::chrono::milliseconds period_;
+  const std::function<bool(bool)> work_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  uint64_t requested_ = 0;
+  uint64_t served_ = 0;
+  bool ended_ = false;
+};
+
+}  // namespace traceanalyze::collector

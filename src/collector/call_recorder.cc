@@ -1,0 +1,140 @@
+#include "collector/call_recorder.h"
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+
+#include "collector/clock.h"
+
+namespace traceanalyze::collector {
+namespace {
+
+// Well above the ids in CUDA 13, so that a newer CUPTI's functions are found too.
+constexpr CUpti_CallbackId kIdsPerDomain = 2048;
+
+size_t SlotOf(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  return (domain == CUPTI_CB_DOMAIN_RUNTIME_API ? kIdsPerDomain : 0) + id;
+}
+
+void* HandleArgument(const CUpti_CallbackData& data, int offset) {
+  void* handle = nullptr;
+  std::memcpy(&handle, static_cast<const char*>(data.functionParams) + offset, sizeof(handle));
+  return handle;
+}
+
+}  // namespace
+
+CallRecorder::CallRecorder(const Cupti& cupti, Journal& journal, const Settings& settings,
+                           clockid_t clock)
+    : cupti_(cupti),
+      journal_(journal),
+      clock_(clock),
+      deep_(settings.deep),
+      observers_(MakeObservers(settings, journal)),
+      by_id_(2 * kIdsPerDomain) {
+  for (const auto domain : {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API}) {
+    for (CUpti_CallbackId id = 1; id < kIdsPerDomain; ++id) {
+      const char* name = nullptr;
+      if (cupti.get_callback_name(domain, id, &name) != CUPTI_SUCCESS || name == nullptr) continue;
+      if (const std::optional<ApiFunction> function = FindApiFunction(name)) {
+        watched_.push_back({domain, id, *function, journal.Intern(function->name)});
+      }
+    }
+  }
+  for (const Watched& watched : watched_) by_id_[SlotOf(watched.domain, watched.id)] = &watched;
+}
+
+const CallRecorder::Watched* CallRecorder::Find(CUpti_CallbackDomain domain,
+                                                CUpti_CallbackId id) const {
+  return id < kIdsPerDomain ? by_id_[SlotOf(domain, id)] : nullptr;
+}
+
+void CallRecorder::OnCallback(const Watched& watched, const CUpti_CallbackData& data) {
+  ThreadState& thread = CurrentThread(journal_);
+  const uint64_t window_number = window_number_.load(std::memory_order_relaxed);
+  if (thread.window_number != window_number) {
+    thread.window_number = window_number;
+    thread.function = nullptr;
+  }
+  if (data.callbackSite == CUPTI_API_ENTER) {
+    if (thread.function == nullptr) Enter(watched, data, thread);
+  } else if (thread.function == &watched.function) {
+    Exit(watched.function, data, thread);
+  }
+}
+
+void CallRecorder::Enter(const Watched& watched, const CUpti_CallbackData& data,
+                         ThreadState& thread) {
+  thread.function = &watched.function;
+  thread.call = {.correlation = data.correlationId, .name = watched.name, .thread = thread.id};
+  const Nanos entered = ReadClock(clock_);
+  ApiCall call = {watched.function, data, thread.call, *thread.log};
+  for (const auto& observer : observers_) observer->OnEnter(call);
+  const Nanos start = ReadClock(clock_);
+  thread.call.start = start;
+  NoteOwnTime({entered, start}, thread);
+}
+
+void CallRecorder::Exit(const ApiFunction& function, const CUpti_CallbackData& data,
+                        ThreadState& thread) {
+  format::CallRecord& record = thread.call;
+  const Nanos end = ReadClock(clock_);
+  record.duration = std::max<Nanos>(0, end - static_cast<Nanos>(record.start));
+  record.context = data.contextUid;
+  if (data.functionReturnValue != nullptr) {
+    record.result = *static_cast<const uint32_t*>(data.functionReturnValue);
+  }
+  // Only now is it known that the arguments are safe to follow.
+  const bool arguments_valid = record.result == CUDA_SUCCESS || record.result == CUDA_ERROR_NOT_READY;
+  if (arguments_valid && data.functionParams != nullptr) {
+    if (function.stream_offset != ApiFunction::kNoArgument) {
+      record.stream = StreamId(function, data, thread);
+    }
+    if (function.event_offset != ApiFunction::kNoArgument) {
+      record.event = reinterpret_cast<uintptr_t>(HandleArgument(data, function.event_offset));
+    }
+    if (function.row_bytes != nullptr) record.row_bytes = function.row_bytes(data.functionParams);
+  }
+
+  ApiCall call = {function, data, record, *thread.log};
+  for (const auto& observer : observers_) observer->OnExit(call);
+  thread.log->Add(record);
+  if (deep_) NoteOwnTime({end, ReadClock(clock_)}, thread);
+  thread.function = nullptr;
+}
+
+uint32_t CallRecorder::StreamId(const ApiFunction& function, const CUpti_CallbackData& data,
+                                ThreadState& thread) const {
+  auto handle = static_cast<CUstream>(HandleArgument(data, function.stream_offset));
+  if (handle == nullptr) {
+    handle = function.per_thread_default_stream ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+  }
+  const uint64_t destroyed = streams_destroyed_.load(std::memory_order_relaxed);
+  auto& known = thread.streams[reinterpret_cast<uintptr_t>(handle) % thread.streams.size()];
+  if (known.handle == handle && known.context == data.contextUid &&
+      known.streams_destroyed == destroyed) {
+    return known.id;
+  }
+
+  // A default stream is the current context's; any other may belong to another device.
+  const bool per_thread = handle == CU_STREAM_PER_THREAD;
+  const bool is_default = per_thread || handle == CU_STREAM_LEGACY;
+  uint32_t id = 0;
+  if (cupti_.get_stream_id(is_default ? data.context : nullptr, is_default ? nullptr : handle,
+                           per_thread, &id) != CUPTI_SUCCESS) {
+    return 0;
+  }
+  known = {handle, data.contextUid, id, destroyed};
+  return id;
+}
+
+void CallRecorder::NoteOwnTime(Interval time, ThreadState& thread) {
+  // Recording every small cost would itself be the largest.
+  constexpr Nanos kWorthRecording = 10 * kMicrosecond;
+  if (time.duration() < kWorthRecording) return;
+  thread.log->Add(format::OverheadRecord{.start = static_cast<uint64_t>(time.start),
+                                         .duration = static_cast<uint64_t>(time.duration()),
+                                         .thread = thread.id});
+}
+
+}  // namespace traceanalyze::collector

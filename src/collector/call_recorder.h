@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <ctime>
+#include <memory>
+#include <vector>
+
+#include "collector/api_table.h"
+#include "collector/call_observer.h"
+#include "collector/cupti.h"
+#include "collector/journal.h"
+#include "collector/thread_state.h"
+
+namespace traceanalyze::collector {
+
+// Records the program's calls, with their streams and events, from CUPTI's callbacks.
+//
+// CUPTI's activity records for calls, events and waits stay off. In 12.8 and 12.9 they add
+// timestamps to events, which can make one stream wait for another; before 12.5 they cannot be
+// filtered; and a call's stack has to be taken in a callback anyway. Thread-safe.
+class CallRecorder {
+ public:
+  struct Watched {
+    CUpti_CallbackDomain domain;
+    CUpti_CallbackId id;
+    ApiFunction function;
+    uint64_t name;  // In the journal.
+  };
+
+  CallRecorder(const Cupti& cupti, Journal& journal, const Settings& settings, clockid_t clock);
+
+  const std::vector<Watched>& watched() const { return watched_; }
+  const Watched* Find(CUpti_CallbackDomain domain, CUpti_CallbackId id) const;
+
+  void OnCallback(const Watched& watched, const CUpti_CallbackData& data);
+
+  // Calls that were in progress when the last window closed may never be seen to return.
+  void OnWindowOpening() { ++window_number_; }
+  void OnStreamDestroyed() { ++streams_destroyed_; }
+
+ private:
+  void Enter(const Watched& watched, const CUpti_CallbackData& data, ThreadState& thread);
+  void Exit(const ApiFunction& function, const CUpti_CallbackData& data, ThreadState& thread);
+  uint32_t StreamId(const ApiFunction& function, const CUpti_CallbackData& data,
+                    ThreadState& thread) const;
+  static void NoteOwnTime(Interval time, ThreadState& thread);
+
+  const Cupti& cupti_;
+  Journal& journal_;
+  const clockid_t clock_;
+  const bool deep_;
+  const std::vector<std::unique_ptr<CallObserver>> observers_;
+  std::vector<Watched> watched_;
+  std::vector<const Watched*> by_id_;  // The driver's functions, then the runtime's.
+  std::atomic<uint64_t> window_number_ = 0;
+  std::atomic<uint64_t> streams_destroyed_ = 0;
+};
+
+}  // namespace traceanalyze::collector

@@ -1,0 +1,260 @@
+#include "collector/collector.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <cstdlib>
+#include <stdexcept>
+#include <utility>
+
+#include "collector/clock.h"
+#include "collector/thread_state.h"
+#include "format/environment.h"
+
+namespace traceanalyze::collector {
+namespace {
+
+using format::EndRecord;
+
+// A killed process loses the records of a tick, and CUPTI's of a flush period.
+constexpr std::chrono::milliseconds kTick(100);
+constexpr uint64_t kTicksPerFlush = 4;
+constexpr std::chrono::seconds kLongestFlush(5);
+
+// The low bits of a range's id, which its end needs.
+constexpr uint64_t kRangeIsRecorded = 1;
+constexpr uint64_t kRangeHoldsWindow = 2;
+constexpr int kRangeFlagBits = 2;
+
+std::atomic<Collector*> process_collector = nullptr;
+std::atomic<bool> forked_after_start = false;
+
+// In one write, and clear of stdio, whose locks and buffers are the program's.
+void TellUser(const std::string& message) {
+  std::string line = "traceanalyze: " + message;
+  for (char& c : line) {
+    if (static_cast<unsigned char>(c) < ' ') c = '?';
+  }
+  line += '\n';
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
+}
+
+Nanos ClockOffset() { return ReadClock() - ReadClock(CLOCK_MONOTONIC); }
+
+}  // namespace
+
+Collector* Collector::Get() {
+  Collector* existing = process_collector.load(std::memory_order_acquire);
+  if (existing != nullptr || forked_after_start) return existing;
+
+  // The parent's state may be locked by threads that the child does not have.
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] {
+    const Collector* parents = process_collector.exchange(nullptr);
+    if (parents != nullptr && parents->start_claimed_) forked_after_start = true;
+    CuptiSession::Disown();
+    ForgetCurrentThread();
+  });
+  auto* made = new Collector(SettingsFromEnvironment());
+  if (process_collector.compare_exchange_strong(existing, made)) return made;
+  delete made;
+  return existing;
+}
+
+Collector::Collector(Settings settings) : settings_(std::move(settings)), window_(settings_.window) {
+  capturing_ = settings_.window.WholeRun();
+}
+
+void Collector::Start(bool driver_is_running) {
+  if (start_claimed_.exchange(true)) return;
+  try {
+    Begin(driver_is_running);
+  } catch (const std::exception& failure) {
+    OnFailure(failure.what());
+    TellUser(std::string("not recording: ") + failure.what());
+    if (file_) file_->AppendEnd(EndRecord::kNotStarted, failure.what());
+  }
+}
+
+void Collector::Begin(bool driver_is_running) {
+  file_.emplace(settings_.folder, settings_.max_bytes);
+  const Cupti cupti = LoadCupti();
+  DefineProcess(cupti.version);
+  session_.emplace(cupti, settings_, journal_, static_cast<Listener&>(*this));
+  clock_ = session_->clock();
+  clock_offset_ = ClockOffset();
+  session_->Subscribe(driver_is_running);
+  background_.emplace(kTick, [this](bool awaited) { return !running_ || Tick(awaited); });
+  std::atexit([] {
+    Collector* collector = process_collector;  // Null in a forked child.
+    if (collector == nullptr) return;
+    collector->exiting_ = true;
+    collector->background_->RunAndWait(kLongestFlush);
+  });
+  PollSwitch();
+  running_ = true;
+  UpdateCapturing();
+  if (settings_.announce) TellUser("recording into " + settings_.folder);
+}
+
+void Collector::DefineProcess(uint32_t cupti_version) {
+  journal_.Define(format::ProcessRecord{
+      .pid = static_cast<uint64_t>(getpid()),
+      .host = journal_.Intern(format::HostName()),
+      .program = journal_.Intern(program_invocation_short_name),
+      .rank_plus_one = static_cast<uint64_t>(int64_t{format::JobRank().value_or(-1)} + 1),
+      .cupti_version = cupti_version,
+      .deep = settings_.deep});
+  for (const std::string& setting : CudaSettings()) {
+    journal_.Define(format::SettingRecord{}, setting);
+  }
+  for (const std::string& complaint : settings_.complaints) {
+    TellUser(complaint);
+    journal_.Remark(complaint);
+  }
+  if (cupti_version >= Cupti::k13_3) {
+    journal_.Remark("This CUPTI is newer than any whose records the collector was written for.");
+  }
+  if (!settings_.window.WholeRun() && !capturing_) {
+    journal_.Define(format::WindowRecord{.time = static_cast<uint64_t>(ReadClock()), .open = 0});
+  }
+}
+
+uint64_t Collector::StartRange(std::string_view name) {
+  return OpenRange(name, !name.empty() && name == settings_.window.range);
+}
+
+uint64_t Collector::StartRegion(std::string_view name) {
+  return OpenRange(name, settings_.window.regions);
+}
+
+uint64_t Collector::OpenRange(std::string_view name, bool opens_window) {
+  if (opens_window) {
+    window_.Enter();
+    UpdateCapturing();
+  }
+  const uint64_t flags = opens_window ? kRangeHoldsWindow : 0;
+  if (!capturing_) return flags;
+  ThreadState& thread = CurrentThread(journal_);
+  const uint64_t number = ++ranges_;
+  thread.log->Add(format::RangeStartRecord{.time = static_cast<uint64_t>(ReadClock(clock_)),
+                                           .id = number,
+                                           .name = journal_.Intern(name),
+                                           .thread = thread.id});
+  return number << kRangeFlagBits | flags | kRangeIsRecorded;
+}
+
+void Collector::EndRange(uint64_t id) {
+  if ((id & kRangeIsRecorded) != 0) {
+    CurrentThread(journal_).log->Add(format::RangeEndRecord{
+        .time = static_cast<uint64_t>(ReadClock(clock_)), .id = id >> kRangeFlagBits});
+  }
+  if ((id & kRangeHoldsWindow) != 0) {
+    window_.Leave();
+    UpdateCapturing();
+  }
+}
+
+void Collector::OnProfilerCall(bool start) {
+  window_.SetProfiling(start);
+  UpdateCapturing();
+}
+
+// No lock may be held across CUPTI's calls, so a thread that finds another one here leaves it to
+// go round again.
+void Collector::UpdateCapturing() {
+  if (updates_wanted_++ > 0) return;
+  for (int wanted = 1; wanted > 0; wanted = updates_wanted_ -= wanted) {
+    const bool on = !failed_ && window_.IsOpen(ReadClock());
+    try {
+      if (running_) session_->SetCapturing(on);
+      if (capturing_.exchange(on) != on && !failed_) {
+        journal_.Define(format::WindowRecord{static_cast<uint64_t>(ReadClock(clock_)), on});
+      }
+    } catch (const std::exception& failure) {
+      OnFailure(failure.what());
+    }
+  }
+}
+
+void Collector::PollSwitch() {
+  const std::string& file = settings_.window.switch_file;
+  if (!file.empty()) window_.SetSwitch(access(file.c_str(), F_OK) == 0);
+}
+
+std::string Collector::Checkpoint() {
+  if (running_) background_->RunAndWait(kLongestFlush);
+  if (running_ && !failed_) return file_->path();
+  const std::lock_guard lock(failure_mutex_);
+  throw std::runtime_error(failure_.empty() ? "the recording has not started" : failure_);
+}
+
+void Collector::OnFailure(const char* reason) noexcept {
+  try {
+    const std::lock_guard lock(failure_mutex_);
+    if (!failed_.exchange(true)) failure_ = reason;
+  } catch (const std::exception&) {
+    failed_ = true;  // Out of memory, even for the reason.
+  }
+  if (!running_) capturing_ = false;
+}
+
+bool Collector::Tick(bool awaited) noexcept {
+  const bool exiting = exiting_;
+  try {
+    if (exiting) {
+      Write(/*exiting=*/false);  // In case CUPTI never returns.
+      session_->FlushForGood();
+    } else {
+      PollSwitch();
+      UpdateCapturing();
+      // Flushing would feed the other client's callbacks, which may not outlive it.
+      if ((awaited || ++ticks_ % kTicksPerFlush == 0) && !other_client_reported_) session_->Flush();
+    }
+    LookForTrouble();
+    Write(exiting);
+    if (!failed_) return !exiting;
+
+    if (!exiting) UpdateCapturing();
+    const std::lock_guard lock(failure_mutex_);
+    file_->AppendEnd(EndRecord::kStopped, failure_);
+    TellUser("the recording has stopped, and the program goes on: " + failure_);
+    return false;
+  } catch (const std::exception& failure) {
+    OnFailure(failure.what());
+    return !exiting;
+  }
+}
+
+void Collector::LookForTrouble() {
+  if (!other_client_reported_) {
+    if (const std::optional<std::string> client = session_->FindOtherClient()) {
+      other_client_reported_ = true;
+      const std::string sentence =
+          "CUPTI was also used by " + *client + ", so either tool may have lost records.";
+      journal_.Define(format::NoticeRecord{format::NoticeRecord::kOtherClient}, sentence);
+      TellUser(sentence);
+    }
+  }
+  const Nanos offset = ClockOffset();
+  if (std::abs(offset - std::exchange(clock_offset_, offset)) > kSecond / 2 && capturing_) {
+    journal_.Remark("The system's clock was set during the recording, which distorts its times.");
+  }
+}
+
+void Collector::Write(bool exiting) {
+  if (failed_) return;
+  const bool paused = !capturing_;
+  const std::vector<PendingChunk> chunks = journal_.Drain();
+  if (const std::optional<std::string> problem = file_->Append(chunks)) {
+    OnFailure(problem->c_str());
+  } else if (exiting) {
+    file_->AppendEnd(EndRecord::kExit);
+  } else if (!chunks.empty() || !ends_with_pause_) {
+    if (paused) file_->AppendEnd(EndRecord::kPause);
+    ends_with_pause_ = paused;
+  }
+}
+
+}  // namespace traceanalyze::collector

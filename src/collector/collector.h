@@ -1,0 +1,86 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <ctime>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "collector/background_thread.h"
+#include "collector/capture_window.h"
+#include "collector/cupti_session.h"
+#include "collector/journal.h"
+#include "collector/recording_file.h"
+#include "collector/settings.h"
+#include "collector/thread_state.h"
+
+namespace traceanalyze::collector {
+
+// The life of a process's recording. Until Start, it touches neither CUPTI nor the disk, so a
+// process that never uses CUDA leaves nothing and may fork freely. Thread-safe; never destroyed,
+// since the program may call CUDA until its last moment.
+class Collector final : private CuptiSession::Listener {
+ public:
+  // The process's own. Null in a child forked after Start, where CUDA cannot be used.
+  static Collector* Get();
+
+  // Acts once. A failure is reported on standard error, and leaves the program to run unrecorded.
+  void Start(bool driver_is_running);
+
+  // Each returns an id for EndRange. A region is a range that the public API also captures.
+  uint64_t StartRange(std::string_view name);
+  uint64_t StartRegion(std::string_view name);
+  void EndRange(uint64_t id);
+
+  ThreadState& current_thread() { return CurrentThread(journal_); }
+
+  // Puts the records of all finished work in the file, and returns its path. Throws
+  // std::runtime_error with the reason if nothing is being recorded.
+  std::string Checkpoint();
+
+  void OnFailure(const char* reason) noexcept override;
+
+ private:
+  explicit Collector(Settings settings);
+
+  void Begin(bool driver_is_running);
+  void DefineProcess(uint32_t cupti_version);
+  uint64_t OpenRange(std::string_view name, bool opens_window);
+  void OnProfilerCall(bool start) override;
+  void UpdateCapturing();
+  void PollSwitch();
+
+  // These run on the background thread.
+  bool Tick(bool awaited) noexcept;
+  void LookForTrouble();
+  void Write(bool exiting);
+
+  const Settings settings_;
+  Journal journal_;
+  CaptureWindow window_;
+  std::atomic<clockid_t> clock_ = CLOCK_REALTIME;
+  std::atomic<uint64_t> ranges_ = 0;
+
+  std::atomic<bool> start_claimed_ = false;
+  std::optional<RecordingFile> file_;
+  std::optional<CuptiSession> session_;
+  std::optional<BackgroundThread> background_;
+  std::atomic<bool> running_ = false;  // The three above are ready.
+
+  std::atomic<int> updates_wanted_ = 0;
+  std::atomic<bool> capturing_ = false;
+  std::atomic<bool> exiting_ = false;
+  std::atomic<bool> failed_ = false;
+  std::mutex failure_mutex_;
+  std::string failure_;
+
+  // The background thread's own.
+  uint64_t ticks_ = 0;
+  bool other_client_reported_ = false;
+  bool ends_with_pause_ = false;
+  Nanos clock_offset_ = 0;
+};
+
+}  // namespace traceanalyze::collector

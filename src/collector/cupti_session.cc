@@ -1,0 +1,243 @@
+#include "collector/cupti_session.h"
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <stdexcept>
+
+#include "collector/clock.h"
+#include "collector/loaded_libraries.h"
+
+namespace traceanalyze::collector {
+namespace {
+
+// CUPTI's buffer callbacks take no argument that could carry this.
+std::atomic<CuptiSession*> subscribed_session = nullptr;
+
+// Whether CUPTI's timestamps come from `clock`.
+bool UsesClock(const Cupti& cupti, clockid_t clock) {
+  const Nanos before = ReadClock(clock);
+  uint64_t timestamp = 0;
+  if (cupti.get_timestamp(&timestamp) != CUPTI_SUCCESS) return clock == CLOCK_REALTIME;
+  return Interval{before - kSecond, ReadClock(clock) + kSecond}.Contains(timestamp);
+}
+
+// CUPTI does not say who its other clients are, but each comes in a library of its own.
+std::string NameOfOtherClient() {
+  constexpr std::pair<const char*, const char*> kClients[] = {
+      {"libToolsInjection", "Nsight Systems"},
+      {"libcuda-injection", "Nsight Compute"},
+      {"libsanitizer-collection", "compute-sanitizer"},
+      {"libtorch_cuda", "torch.profiler"},
+      {"xla_cuda_plugin", "the JAX profiler"},
+      {"libtensorflow", "the TensorFlow profiler"},
+  };
+  for (const auto& [library, name] : kClients) {
+    if (!FindLoadedLibrary(library).empty()) return name;
+  }
+  return "another profiler or a debugger";
+}
+
+}  // namespace
+
+// No exception may reach CUPTI, and the program must find errno as it left it.
+template <typename Work>
+void CuptiSession::FromCallback(Work work) noexcept {
+  CuptiSession* session = subscribed_session.load(std::memory_order_acquire);
+  if (session == nullptr) return;
+  const int program_errno = errno;
+  try {
+    work(*session);
+  } catch (const std::exception& failure) {
+    session->listener_.OnFailure(failure.what());
+  }
+  errno = program_errno;
+}
+
+CuptiSession::CuptiSession(const Cupti& cupti, const Settings& settings, Journal& journal,
+                           Listener& listener)
+    : cupti_(cupti),
+      clock_(UsesClock(cupti, CLOCK_MONOTONIC_RAW) ? CLOCK_MONOTONIC_RAW : CLOCK_REALTIME),  // WSL.
+      journal_(journal),
+      listener_(listener),
+      calls_(cupti_, journal, settings, clock_),
+      activities_(cupti_, journal, /*needs_call=*/!settings.window.WholeRun()) {}
+
+void CuptiSession::Disown() { subscribed_session = nullptr; }
+
+void CuptiSession::Subscribe(bool driver_is_running) {
+  const auto on_callback = [](void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                              const void* data) noexcept {
+    FromCallback([&](CuptiSession& session) {
+      if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+        session.OnResourceCallback(id, *static_cast<const CUpti_ResourceData*>(data));
+      } else if (domain == CUPTI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_CB_DOMAIN_DRIVER_API) {
+        session.OnApiCallback(domain, id, *static_cast<const CUpti_CallbackData*>(data));
+      }
+    });
+  };
+  const CUptiResult result = cupti_.subscribe(&subscriber_, on_callback, nullptr);
+  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+    throw std::runtime_error("CUPTI is in use by " + NameOfOtherClient() +
+                             ", and serves one tool at a time. Run the program without it.");
+  }
+  cupti_.Require(result, "start");
+  subscribed_session = this;
+
+  cupti_.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+  uint8_t zeroed = 1;
+  size_t size = sizeof(zeroed);
+  cupti_.set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed);
+  RegisterBufferCallbacks();
+
+  for (const auto kind :
+       {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM}) {
+    cupti_.Require(driver_is_running ? cupti_.enable_and_dump(kind) : cupti_.enable(kind),
+                   "follow devices and streams");
+  }
+  for (const auto id :
+       {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING,
+        CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED,
+        CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_DESTROY_STARTING}) {
+    cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id);
+  }
+  for (const CallRecorder::Watched& watched : calls_.watched()) {
+    if (!watched.function.IsRecorded()) {
+      cupti_.enable_callback(1, subscriber_, watched.domain, watched.id);
+    }
+  }
+  if (driver_is_running) OnDriverRunning();
+}
+
+void CuptiSession::RegisterBufferCallbacks() {
+  const auto lend = [](uint8_t** buffer, size_t* size, size_t* max_records) noexcept {
+    *buffer = nullptr;
+    FromCallback([&](CuptiSession& session) {
+      // A refusal crashes CUPTI before 12.9.
+      *buffer = session.buffers_.Lend(/*may_refuse=*/session.cupti_.version >= Cupti::k12_9);
+    });
+    *size = *buffer != nullptr ? BufferPool::kBufferBytes : 0;
+    *max_records = 0;
+  };
+  const auto take_back = [](CUcontext, uint32_t, uint8_t* buffer, size_t, size_t used) noexcept {
+    FromCallback([&](CuptiSession& session) { session.OnBufferFilled(buffer, used); });
+  };
+  cupti_.Require(cupti_.register_buffer_callbacks(lend, take_back), "take buffers");
+}
+
+void CuptiSession::OnDriverRunning() {
+  if (driver_is_running_.exchange(true)) return;
+  cupti_.enable(CUPTI_ACTIVITY_KIND_PCIE);
+
+  std::array<CUpti_ActivityUnifiedMemoryCounterConfig, 2> counters = {};
+  counters[0].kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD;
+  counters[1].kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH;
+  for (auto& counter : counters) {
+    counter.scope = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES;
+    counter.enable = 1;
+  }
+  // Some platforms, Arm among them, cannot trace migrations.
+  has_migrations_ = cupti_.configure_migrations(counters.data(), counters.size()) == CUPTI_SUCCESS;
+  if (has_migrations_ && capturing_) cupti_.enable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+}
+
+void CuptiSession::SetCapturing(bool on) {
+  if (capturing_.exchange(on) == on) return;
+  const auto set_callbacks = [&] {
+    for (const CallRecorder::Watched& watched : calls_.watched()) {
+      if (!watched.function.IsRecorded()) continue;
+      cupti_.enable_callback(on, subscriber_, watched.domain, watched.id);
+    }
+  };
+  // Calls are watched only while their operations are, so that a launch without its kernel means
+  // a lost record.
+  if (!on) set_callbacks();
+  for (const auto kind : {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                          CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                          CUPTI_ACTIVITY_KIND_OVERHEAD}) {
+    // Disabling kernels can deadlock before 13.0 update 1.
+    const bool may_disable =
+        kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || cupti_.version >= Cupti::k13_0_1;
+    if (on) cupti_.Require(cupti_.enable(kind), "trace the GPU");
+    if (!on && may_disable) cupti_.disable(kind);
+  }
+  if (has_migrations_) {
+    (on ? cupti_.enable : cupti_.disable)(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+  }
+  if (on) {
+    calls_.OnWindowOpening();
+    set_callbacks();
+  }
+}
+
+void CuptiSession::OnApiCallback(CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                 const CUpti_CallbackData& data) {
+  const CallRecorder::Watched* watched = calls_.Find(domain, id);
+  if (watched == nullptr) return;
+  const bool entering = data.callbackSite == CUPTI_API_ENTER;
+  switch (watched->function.role) {
+    case ApiRole::kProfilerStart:
+    case ApiRole::kProfilerStop:
+      if (!entering) listener_.OnProfilerCall(watched->function.role == ApiRole::kProfilerStart);
+      break;
+    case ApiRole::kTeardown:
+      if (entering) Flush();
+      break;
+    default:
+      calls_.OnCallback(*watched, data);
+  }
+}
+
+void CuptiSession::OnResourceCallback(CUpti_CallbackId id, const CUpti_ResourceData& data) {
+  if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
+    OnDriverRunning();
+  } else if (id == CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING) {
+    calls_.OnStreamDestroyed();
+  } else if (data.resourceDescriptor != nullptr) {
+    OnGraphCallback(id, *static_cast<const CUpti_GraphData*>(data.resourceDescriptor));
+  }
+}
+
+void CuptiSession::OnGraphCallback(CUpti_CallbackId id, const CUpti_GraphData& graph) {
+  const auto id_of = [&](CUgraphNode node) {
+    uint64_t node_id = 0;
+    if (node != nullptr) cupti_.get_graph_node_id(node, &node_id);
+    return node_id;
+  };
+  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) {
+    journal_.Define(format::GraphNodeRecord{id_of(graph.node), id_of(graph.originalNode)});
+  } else {
+    const bool removed = id == CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_DESTROY_STARTING;
+    journal_.Define(format::GraphEdgeRecord{id_of(graph.dependency), id_of(graph.node), removed});
+  }
+}
+
+void CuptiSession::OnBufferFilled(uint8_t* buffer, size_t used_bytes) {
+  if (!buffers_.IsLent(buffer)) {
+    if (buffer != nullptr) saw_other_client_ = true;
+    return;
+  }
+  if (activities_.Translate(buffer, used_bytes).unasked_for > 0) saw_other_client_ = true;
+  buffers_.TakeBack(buffer, used_bytes);
+}
+
+void CuptiSession::Flush() {
+  if (!driver_is_running_) return;
+  cupti_.flush_all(0);
+  activities_.CountDropped();
+}
+
+void CuptiSession::FlushForGood() {
+  // Another client may have replaced the callbacks with its own, and be gone by now.
+  RegisterBufferCallbacks();
+  cupti_.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  activities_.CountDropped();
+  if (buffers_.lent() > 0) saw_other_client_ = true;
+}
+
+std::optional<std::string> CuptiSession::FindOtherClient() const {
+  if (saw_other_client_ || !UsesClock(cupti_, clock_)) return NameOfOtherClient();
+  return {};
+}
+
+}  // namespace traceanalyze::collector

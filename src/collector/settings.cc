@@ -1,0 +1,91 @@
+#include "collector/settings.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <climits>
+#include <cstdlib>
+#include <string_view>
+
+#include "collector/clock.h"
+#include "collector/loaded_libraries.h"
+#include "format/environment.h"
+
+namespace traceanalyze::collector {
+namespace {
+
+std::string Variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool Flag(const char* name, bool otherwise) {
+  const std::string value = Variable(name);
+  return value.empty() ? otherwise : value != "0";
+}
+
+// Nothing if the variable is unset, or is no number from zero to `most`.
+template <typename Number>
+std::optional<Number> NumberIn(const char* name, Number most, Settings& settings) {
+  const std::string text = Variable(name);
+  if (text.empty()) return {};
+  Number number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error == std::errc() && *end == '\0' && number >= Number{0} && number <= most) return number;
+  settings.complaints.push_back(std::string(name) + " was ignored: it must be a plain number.");
+  return {};
+}
+
+std::optional<Nanos> SecondsIn(const char* name, Settings& settings) {
+  constexpr double kMostSeconds = 4e9;  // Two of these still fit in Nanos.
+  const std::optional<double> seconds = NumberIn(name, kMostSeconds, settings);
+  return seconds ? std::optional(static_cast<Nanos>(*seconds * kSecond)) : std::nullopt;
+}
+
+}  // namespace
+
+std::string OutputFolder() {
+  std::string folder = Variable(format::kOutputVariable);
+  if (folder.empty()) folder = format::NewFolderName(program_invocation_name);
+  std::array<char, PATH_MAX> current;
+  if (folder.front() == '/' || getcwd(current.data(), current.size()) == nullptr) return folder;
+  return current.data() + ("/" + folder);
+}
+
+Settings SettingsFromEnvironment() {
+  Settings settings;
+  settings.folder = OutputFolder();
+  settings.announce =
+      Variable(format::kOutputVariable).empty() || Flag(format::kAnnounceVariable, false);
+  settings.stacks = Flag(format::kStacksVariable, true);
+  settings.deep = Flag(format::kDeepVariable, false);
+  settings.max_bytes = NumberIn(format::kMaxBytesVariable, settings.max_bytes, settings)
+                           .value_or(settings.max_bytes);
+
+  WindowSettings& window = settings.window;
+  if (const std::optional<Nanos> delay = SecondsIn(format::kDelayVariable, settings)) {
+    window.not_before =
+        *delay + SecondsIn(format::kLaunchTimeVariable, settings).value_or(ReadClock());
+  }
+  window.duration = SecondsIn(format::kDurationVariable, settings);
+  window.range = Variable(format::kCaptureRangeVariable);
+  window.profiler_calls = Flag(format::kCaptureProfilerVariable, false);
+  window.switch_file = Variable(format::kCaptureFileVariable);
+  // Unless the driver is to load the collector, only the public API can start it.
+  window.regions = RealPath(Variable(format::kCudaInjectionVariable)) != CollectorPath();
+  return settings;
+}
+
+std::vector<std::string> CudaSettings() {
+  std::vector<std::string> settings;
+  for (const char* name : {"CUDA_LAUNCH_BLOCKING", "CUDA_DEVICE_MAX_CONNECTIONS",
+                           "CUDA_DEVICE_MAX_COPY_CONNECTIONS", "CUDA_SCALE_LAUNCH_QUEUES",
+                           "CUDA_MODULE_LOADING", "CUDA_MODULE_DATA_LOADING"}) {
+    if (const char* value = std::getenv(name)) settings.push_back(std::string(name) + "=" + value);
+  }
+  return settings;
+}
+
+}  // namespace traceanalyze::collector
