@@ -6,16 +6,48 @@ find_path(CUPTI_INCLUDE_DIR cupti.h REQUIRED
 # Everything but the entry points, so that tests can link it.
 traceanalyze_library(collector_core
   SOURCES
+    activity_translator.cc
+    api_table.cc
+    background_thread.cc
+    buffer_pool.cc
     call_observer.cc
+    call_recorder.cc
+    capture_window.cc
+    collector.cc
+    cupti.cc
+    cupti_session.cc
     journal.cc
+    loaded_libraries.cc
+    nvtx.cc
+    recording_file.cc
+    run_analyzer.cc
+    settings.cc
+    thread_state.cc
     stacks/loaded_modules.cc
     stacks/python_frames.cc
     stacks/stack_capture.cc
     stacks/stack_memo.cc
     stacks/stack_table.cc
     stacks/unwind.cc
-  LIBRARIES traceanalyze_format Threads::Threads ${CMAKE_DL_LIBS})
+  LIBRARIES traceanalyze_call_names traceanalyze_format Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(traceanalyze_collector_core SYSTEM PUBLIC
   ${CUDAToolkit_INCLUDE_DIRS} "${CUPTI_INCLUDE_DIR}")
 set_target_properties(traceanalyze_collector_core PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+
+# A guest in other people's programs: it brings its own C++ library, exports only its entry points,
+# and stays loaded, since the driver and its own thread call into it until the process ends.
+add_library(traceanalyze_collector SHARED
+  injection.cc
+  public_api.cc)
+traceanalyze_configure(traceanalyze_collector)
+target_include_directories(traceanalyze_collector PUBLIC
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:include>")
+target_link_libraries(traceanalyze_collector PRIVATE traceanalyze_collector_core)
+target_link_options(traceanalyze_collector PRIVATE -static-libstdc++ -static-libgcc
+  "LINKER:-z,nodelete" "LINKER:--gc-sections"
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+set_target_properties(traceanalyze_collector PROPERTIES
+  CXX_VISIBILITY_PRESET hidden LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+install(TARGETS traceanalyze_collector LIBRARY DESTINATION lib)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/traceanalyze" DESTINATION include)

@@ -19,7 +19,10 @@ class ActivityTranslator {
 
   // With `needs_call`, kernels that no watched call launched are left out.
   ActivityTranslator(const Cupti& cupti, Journal& journal, bool needs_call)
-      : cupti_(cupti), journal_(journal), log_(journal.NewLog()), needs_call_(needs_call) {}
+      : cupti_(cupti),
+        journal_(journal),
+        log_(journal.NewLog(format::ChunkKind::kActivities)),
+        needs_call_(needs_call) {}
 
   Tally Translate(uint8_t* buffer, size_t used_bytes);
 

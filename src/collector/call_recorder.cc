@@ -85,7 +85,8 @@ void CallRecorder::Exit(const ApiFunction& function, const CUpti_CallbackData& d
     record.result = *static_cast<const uint32_t*>(data.functionReturnValue);
   }
   // Only now is it known that the arguments are safe to follow.
-  const bool arguments_valid = record.result == CUDA_SUCCESS || record.result == CUDA_ERROR_NOT_READY;
+  const bool arguments_valid =
+      record.result == CUDA_SUCCESS || record.result == CUDA_ERROR_NOT_READY;
   if (arguments_valid && data.functionParams != nullptr) {
     if (function.stream_offset != ApiFunction::kNoArgument) {
       record.stream = StreamId(function, data, thread);

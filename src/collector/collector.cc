@@ -62,7 +62,8 @@ Collector* Collector::Get() {
   return existing;
 }
 
-Collector::Collector(Settings settings) : settings_(std::move(settings)), window_(settings_.window) {
+Collector::Collector(Settings settings)
+    : settings_(std::move(settings)), window_(settings_.window) {
   capturing_ = settings_.window.WholeRun();
 }
 

@@ -152,9 +152,9 @@ void CuptiSession::SetCapturing(bool on) {
   // Calls are watched only while their operations are, so that a launch without its kernel means
   // a lost record.
   if (!on) set_callbacks();
-  for (const auto kind : {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
-                          CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                          CUPTI_ACTIVITY_KIND_OVERHEAD}) {
+  for (const auto kind :
+       {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET,
+        CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_OVERHEAD}) {
     // Disabling kernels can deadlock before 13.0 update 1.
     const bool may_disable =
         kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || cupti_.version >= Cupti::k13_0_1;

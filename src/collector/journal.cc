@@ -36,9 +36,9 @@ uint64_t Journal::Intern(std::string_view text) {
   return last_string_id_;
 }
 
-std::shared_ptr<EventLog> Journal::NewLog() {
+std::shared_ptr<EventLog> Journal::NewLog(format::ChunkKind kind) {
   const std::lock_guard lock(logs_mutex_);
-  return logs_.emplace_back(std::make_shared<EventLog>(*this, format::ChunkKind::kEvents));
+  return logs_.emplace_back(std::make_shared<EventLog>(*this, kind));
 }
 
 void Journal::Enqueue(PendingChunk chunk) {

@@ -67,7 +67,7 @@ class Journal {
   void Remark(std::string_view sentence) { Define(format::NoticeRecord{}, sentence); }
 
   // A log for one thread's events. The journal forgets it once it has no other owner.
-  std::shared_ptr<EventLog> NewLog();
+  std::shared_ptr<EventLog> NewLog(format::ChunkKind kind = format::ChunkKind::kEvents);
 
   // Takes everything added so far, definitions first.
   std::vector<PendingChunk> Drain();

@@ -38,7 +38,8 @@ Handle HandleOfText(const Char* text) noexcept {
   try {
     static Texts& texts = *new Texts;
     const std::lock_guard lock(texts.mutex);
-    return reinterpret_cast<Handle>(const_cast<char*>(texts.all.emplace(Utf8(text)).first->c_str()));
+    return reinterpret_cast<Handle>(
+        const_cast<char*>(texts.all.emplace(Utf8(text)).first->c_str()));
   } catch (const std::exception&) {
     return nullptr;
   }
@@ -105,7 +106,8 @@ int NvtxPushIn(nvtxDomainHandle_t domain, const Name* name) {
 int NvtxPopIn(nvtxDomainHandle_t domain) {
   return FromNvtx(NVTX_NO_PUSH_POP_TRACKING, [&](Collector& collector) {
     std::vector<PushedRange>& ranges = collector.current_thread().ranges;
-    const auto last = std::ranges::find(ranges.rbegin(), ranges.rend(), domain, &PushedRange::domain);
+    const auto last =
+        std::ranges::find(ranges.rbegin(), ranges.rend(), domain, &PushedRange::domain);
     if (last != ranges.rend()) {
       collector.EndRange(last->id);
       ranges.erase(std::next(last).base());
@@ -158,11 +160,13 @@ bool AttachNvtx(const void* (*get_export_table)(uint32_t id)) {
   core.Set(NVTX_CBID_CORE_RangeStartA, NvtxStart<char>);
   core.Set(NVTX_CBID_CORE_RangeStartW, NvtxStart<wchar_t>);
   core.Set(NVTX_CBID_CORE_RangeStartEx, NvtxStart<nvtxEventAttributes_t>);
-  core.Set(NVTX_CBID_CORE_RangeEnd, +[](nvtxRangeId_t id) { NvtxEndIn(nullptr, id); });
+  core.Set(
+      NVTX_CBID_CORE_RangeEnd, +[](nvtxRangeId_t id) { NvtxEndIn(nullptr, id); });
   core.Set(NVTX_CBID_CORE_RangePushA, NvtxPush<char>);
   core.Set(NVTX_CBID_CORE_RangePushW, NvtxPush<wchar_t>);
   core.Set(NVTX_CBID_CORE_RangePushEx, NvtxPush<nvtxEventAttributes_t>);
-  core.Set(NVTX_CBID_CORE_RangePop, +[] { return NvtxPopIn(nullptr); });
+  core.Set(
+      NVTX_CBID_CORE_RangePop, +[] { return NvtxPopIn(nullptr); });
 
   NvtxTable domains(*callbacks, NVTX_CB_MODULE_CORE2);
   domains.Set(NVTX_CBID_CORE2_DomainRangeStartEx, NvtxStartIn<nvtxEventAttributes_t>);

@@ -80,9 +80,9 @@ Settings SettingsFromEnvironment() {
 
 std::vector<std::string> CudaSettings() {
   std::vector<std::string> settings;
-  for (const char* name : {"CUDA_LAUNCH_BLOCKING", "CUDA_DEVICE_MAX_CONNECTIONS",
-                           "CUDA_DEVICE_MAX_COPY_CONNECTIONS", "CUDA_SCALE_LAUNCH_QUEUES",
-                           "CUDA_MODULE_LOADING", "CUDA_MODULE_DATA_LOADING"}) {
+  for (const char* name :
+       {"CUDA_LAUNCH_BLOCKING", "CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_DEVICE_MAX_COPY_CONNECTIONS",
+        "CUDA_SCALE_LAUNCH_QUEUES", "CUDA_MODULE_LOADING", "CUDA_MODULE_DATA_LOADING"}) {
     if (const char* value = std::getenv(name)) settings.push_back(std::string(name) + "=" + value);
   }
   return settings;

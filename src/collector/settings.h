@@ -26,7 +26,7 @@ struct WindowSettings {
 };
 
 struct Settings {
-  std::string folder;  // Absolute.
+  std::string folder;     // Absolute.
   bool announce = false;  // Nobody named the folder, so the user must be told of it.
   bool stacks = true;
   bool deep = false;

@@ -22,8 +22,12 @@ inline constexpr size_t kChunkHeaderBytes = 28;
 // costs, give or take a record.
 inline constexpr size_t kChunkTargetBytes = 64 << 10;
 
-// Readers take in every definition before any event.
-enum class ChunkKind : uint32_t { kDefinitions, kEvents };
+// Readers take in all chunks of one kind before any of the next.
+enum class ChunkKind : uint32_t {
+  kDefinitions,
+  kEvents,      // From the program's threads.
+  kActivities,  // From CUPTI's buffers.
+};
 
 // Makes a file's bytes, piece by piece.
 class FileEncoder {

@@ -26,7 +26,7 @@ enum class RecordType : uint8_t {
   kWindow = 11,
   kEnd = 12,
 
-  // In event chunks.
+  // In event and activity chunks.
   kCall = 16,
   kCopy = 17,
   kKernel = 18,

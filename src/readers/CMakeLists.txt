@@ -17,5 +17,11 @@ traceanalyze_library(readers
     pytorch_events.cc
     pytorch_json.cc
     read_trace.cc
+    recording.cc
+    recording_calls.cc
+    recording_definitions.cc
+    recording_file.cc
+    recording_graphs.cc
+    recording_process.cc
     unpack.cc
-  LIBRARIES traceanalyze_trace absl::strings simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB)
+  LIBRARIES traceanalyze_format traceanalyze_trace absl::strings simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB)

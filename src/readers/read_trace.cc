@@ -18,6 +18,7 @@
 #include "readers/nsys.h"
 #include "readers/nvprof.h"
 #include "readers/pytorch.h"
+#include "readers/recording.h"
 #include "readers/unpack.h"
 #include "trace/trace_builder.h"
 
@@ -38,6 +39,8 @@ struct NearMiss {
 constexpr NearMiss kNearMisses[] = {
     {"\xfd\x37zXZ", "is compressed with xz", "Unpack it with unxz."},
     {"\x28\xb5\x2f\xfd", "is compressed with Zstandard", "Unpack it with unzstd."},
+    {"\x89TAREC", "is a recording that is compressed, piped or mangled as text",
+     "Give the plain file, or the folder that holds it."},
     {"BZh", "is compressed with bzip2", "Unpack it with bunzip2."},
     {"PK\x03\x04", "is a zip archive", "Unpack it with unzip."},
     {"NVR", "is an Nsight Compute report, which has no timeline",
@@ -114,6 +117,10 @@ class InputReader {
     size_t read = 0;
     std::vector<fs::path> skipped;
     for (const auto& [parent, files] : FilesUnder(folder)) {
+      if (ReadRecordingAmong(files, parent)) {
+        ++read;
+        continue;
+      }
       for (const fs::path& file : files) {
         if (HasUnpackedTwin(file, files)) continue;
         try {
@@ -132,7 +139,24 @@ class InputReader {
         skipped.front().filename().string(), skipped.size() > 1 ? " and others" : ""));
   }
 
+  // A folder that holds a recording's files is that recording, whatever else it holds.
+  bool ReadRecordingAmong(const std::set<fs::path>& files, const fs::path& named_after) {
+    bool found = false;
+    std::vector<fs::path> unread;
+    std::error_code error;
+    for (const fs::path& file : files) {
+      if (!IsRecordingFile(file)) continue;
+      found = true;
+      if (seen_.insert(fs::canonical(file, error)).second) unread.push_back(file);
+    }
+    if (!unread.empty()) {
+      ReadRecording(fs::canonical(named_after, error).filename().string(), unread, *builder_);
+    }
+    return found;
+  }
+
   void ReadFile(const fs::path& file) {
+    if (ReadRecordingAmong({file}, file)) return;
     std::error_code not_a_file;
     const fs::path canonical = fs::canonical(file, not_a_file);
     if (!not_a_file && !seen_.insert(canonical).second) return;

@@ -1,10 +1,13 @@
+# The collector links this too.
+traceanalyze_library(call_names SOURCES call_names.cc)
+set_target_properties(traceanalyze_call_names PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
 traceanalyze_library(trace
   SOURCES
     call_links.cc
-    call_names.cc
     enclosing_spans.cc
     string_pool.cc
     time_base.cc
     topology_builder.cc
     trace_builder.cc
-  LIBRARIES traceanalyze_base absl::flat_hash_map absl::str_format)
+  LIBRARIES traceanalyze_base traceanalyze_call_names absl::flat_hash_map absl::str_format)

@@ -1,0 +1,56 @@
+#include "readers/recording.h"
+
+#include <fstream>
+#include <optional>
+#include <system_error>
+
+#include "format/chunks.h"
+#include "readers/input_error.h"
+#include "readers/recording_file.h"
+#include "readers/recording_process.h"
+
+namespace traceanalyze {
+
+bool IsRecordingFile(const std::filesystem::path& file) {
+  std::error_code not_a_file;
+  if (!std::filesystem::is_regular_file(file, not_a_file)) return false;
+  if (file.extension() == format::kFileExtension) return true;
+  if (file.stem().extension() == format::kFileExtension) return false;  // It belongs to one.
+  std::string head(format::kFileHeaderBytes, '\0');
+  return std::ifstream(file, std::ios::binary).read(head.data(), std::ssize(head)) &&
+         format::FileVersion(head).has_value();
+}
+
+void ReadRecording(const std::string& name, std::span<const std::filesystem::path> files,
+                   TraceBuilder& builder) {
+  builder.BeginSource({.name = name,
+                       .format = "recording",
+                       .facts = {.stream_kinds = true,
+                                 .events = true,
+                                 .memory_kinds = true,
+                                 .copy_shapes = true,
+                                 .channels = true,
+                                 .graph_edges = true,
+                                 .driver_overhead = true}});
+  std::optional<InputError> why_empty;
+  bool read_any = false;
+  for (const std::filesystem::path& path : files) {
+    const RecordingFile file(path);
+    if (file.EndsWith(format::EndRecord::kNotStarted)) {
+      const std::string reason(file.ending()->text);
+      why_empty.emplace(path, "is empty, because recording could not start", reason);
+      ++builder.losses()[Loss::kStoppedRecordings];
+      builder.AddNote("A process was not recorded: " + reason);
+    } else if (file.contents().chunks.empty()) {
+      why_empty.emplace(path, "is cut off or damaged before its first record",
+                        "Copy it again, or record again.");
+      ++builder.losses()[Loss::kCutOffFiles];
+    } else {
+      ReadRecordedProcess(file, builder);
+      read_any = true;
+    }
+  }
+  if (!read_any && why_empty) throw InputError(*why_empty);
+}
+
+}  // namespace traceanalyze
