@@ -31,6 +31,7 @@ endif()
 add_subdirectory(src/trace)
 add_subdirectory(src/symbols)
 add_subdirectory(src/readers)
+add_subdirectory(src/launcher)
 add_subdirectory(src/calibration)
 
 add_subdirectory(src/analysis)

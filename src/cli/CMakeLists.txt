@@ -3,6 +3,7 @@ add_executable(traceanalyze
   calibrate.cc
   command.cc
   completion.cc
+  doctor.cc
   explain.cc
   generate.cc
   inputs.cc
@@ -11,12 +12,17 @@ add_executable(traceanalyze
   outputs.cc
   parser.cc
   progress.cc
+  quantities.cc
+  record.cc
+  recording.cc
   reporting.cc
+  run.cc
   workload_program.cc
   workloads.cc)
 traceanalyze_configure(traceanalyze)
 target_link_libraries(traceanalyze PRIVATE
   traceanalyze_calibration
+  traceanalyze_launcher
   traceanalyze_readers
   traceanalyze_report
   CLI11::CLI11

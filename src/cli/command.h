@@ -8,6 +8,8 @@
 #include <variant>
 #include <vector>
 
+#include "base/error.h"
+
 namespace traceanalyze {
 
 inline constexpr const char* kProgramSummary =
@@ -41,5 +43,8 @@ struct Command {
   // The first positional argument and all after it belong to another program, options included.
   bool takes_program = false;
 };
+
+// Gives the cause and the next step on standard error.
+void PrintError(const Error& error);
 
 }  // namespace traceanalyze

@@ -9,8 +9,11 @@ namespace traceanalyze {
 
 Command AnalyzeCommand();
 Command CalibrateCommand();
+Command DoctorCommand();
 Command ExplainCommand();
 Command GenerateCommand(const std::vector<Command>& commands);  // Describes them when it runs.
+Command RecordCommand();
+Command RunCommand();
 Command WorkloadsCommand();
 
 }  // namespace traceanalyze

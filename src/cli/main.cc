@@ -1,10 +1,8 @@
 #include <exception>
-#include <iostream>
 #include <new>
 #include <vector>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/parser.h"
 
@@ -12,8 +10,7 @@ namespace traceanalyze {
 namespace {
 
 int Fail(const Error& error) {
-  std::cerr << "traceanalyze: " << Printable(error.what()) << "\n"
-            << Printable(error.next_step()) << "\n";
+  PrintError(error);
   return static_cast<int>(error.code());
 }
 
@@ -24,10 +21,8 @@ int main(int argc, char** argv) {
   using namespace traceanalyze;
   try {
     std::vector<Command> commands = {
-        AnalyzeCommand(),
-        ExplainCommand(),
-        WorkloadsCommand(),
-        CalibrateCommand(),
+        RunCommand(),       RecordCommand(),    AnalyzeCommand(), ExplainCommand(),
+        WorkloadsCommand(), CalibrateCommand(), DoctorCommand(),
     };
     commands.push_back(GenerateCommand(commands));
     return ParseAndRun(commands, argc, argv);

@@ -49,5 +49,3 @@ target_link_options(traceanalyze_collector PRIVATE -static-libstdc++ -static-lib
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_target_properties(traceanalyze_collector PROPERTIES
   CXX_VISIBILITY_PRESET hidden LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-install(TARGETS traceanalyze_collector LIBRARY DESTINATION lib)
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/traceanalyze" DESTINATION include)

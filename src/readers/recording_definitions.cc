@@ -6,6 +6,7 @@
 #include <limits>
 #include <string>
 
+#include "base/demangle.h"
 #include "readers/cupti_values.h"
 
 namespace traceanalyze {

@@ -1,0 +1,231 @@
+#!/usr/bin/env python3
+"""Measures what recording costs, beside no recorder and Nsight Systems. Needs a GPU and nvcc.
+
+A set is one process of a program under each recorder. All are started and warmed up, and then
+take turns, in shuffled order, to run short bursts while the rest sleep. Each set gives one ratio,
+so the intervals cover the differences between processes as well as the machine's drift.
+"""
+
+import argparse
+import contextlib
+import json
+import math
+import os
+import random
+import select
+import shutil
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+MIB = 1 << 20
+
+# Student's t for a two-sided 95% interval, by degrees of freedom. More use the last.
+T_95 = [math.inf, 12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23, 2.20, 2.18, 2.16]
+
+
+@dataclass
+class Comparison:
+    recorder: str
+    baseline: str
+    target: float | None = None
+
+
+@dataclass
+class Program:
+    unit: str
+    warm_up: int
+    burst: int
+    bursts: int
+    comparisons: list[Comparison]
+
+
+PROGRAMS = {
+    "storm": Program("us per operation", 2000, 10_000, 10, [
+        Comparison("traceanalyze", "nsys", 1.05), Comparison("traceanalyze", "none"),
+        Comparison("nsys", "none")]),
+    "eager": Program("ms per step", 10, 20, 8, [
+        Comparison("traceanalyze", "nsys", 0.95), Comparison("outside-window", "none", 1.03),
+        Comparison("traceanalyze", "none"), Comparison("nsys", "none")]),
+    "training": Program("ms per step", 3, 10, 3, [Comparison("traceanalyze", "none", 1.02)]),
+}
+
+
+class Subject:
+    """One process under one recorder, which runs a burst whenever it is told to."""
+
+    def __init__(self, command: list[str], folder: Path) -> None:
+        self.folder = folder
+        self.pid = 0
+        pipes = [folder / "orders", folder / "answers"]
+        for pipe in pipes:
+            os.mkfifo(pipe)
+        # Opened both ways, so that neither blocks if the program fails to start.
+        self._orders, self._answers = (open(pipe, "r+b", buffering=0) for pipe in pipes)
+        with open(folder / "log", "wb") as log:
+            self._process = subprocess.Popen([*command, *map(str, pipes)], cwd=folder, stdout=log,
+                                             stderr=log, start_new_session=True)
+
+    def order(self, count: int) -> None:
+        self._orders.write(b"%d\n" % count)
+
+    def answer(self) -> float:
+        while not select.select([self._answers], [], [], 1)[0]:
+            if self._process.poll() is not None:
+                raise RuntimeError((self.folder / "log").read_text(errors="replace"))
+        time, pid = self._answers.readline().split()
+        self.pid = int(pid)
+        return float(time)
+
+    def burst(self, count: int) -> float:
+        self.order(count)
+        return self.answer()
+
+    def peak_memory(self) -> int:
+        lines = Path(f"/proc/{self.pid}/status").read_text().splitlines()
+        sizes = {line.split(":")[0]: int(line.split()[1]) for line in lines if line.endswith("kB")}
+        return sizes.get("VmHWM", sizes["VmRSS"]) * 1024
+
+    def dismiss(self) -> None:
+        self._orders.close()
+
+    def wait(self) -> None:
+        self.dismiss()
+        try:
+            self._process.wait(timeout=60)
+        except subprocess.TimeoutExpired:
+            os.killpg(self._process.pid, signal.SIGKILL)
+
+
+class Benchmark:
+    def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
+        self.options = options
+        self.scratch = scratch
+        self.traceanalyze = str(options.tree.resolve() / "bin/traceanalyze")
+        record = [self.traceanalyze, "record", "-o", "recording"]
+        self.recorders = {
+            "none": [],
+            "traceanalyze": [*record, "--"],
+            "no-stacks": [*record, "--no-stacks", "--"],
+            "outside-window": [*record, "--capture-signal", "--"],
+        }
+        if options.nsys:
+            self.recorders["nsys"] = [options.nsys, "profile", "-t", "cuda,nvtx", "-s", "none",
+                                      "--cpuctxsw=none", "-o", "report"]
+
+    def command(self, program: str) -> list[str]:
+        if program != "storm":
+            return [sys.executable, str(HERE / "models.py"), program]
+        binary = self.scratch / "storm"
+        if not binary.exists():
+            subprocess.run(["nvcc", "-O2", "-g", "-arch=native", HERE / "storm.cu", "-o", binary],
+                           check=True)
+        return [str(binary)]
+
+    @contextlib.contextmanager
+    def subjects(self, program: str, recorders: list[str]) -> Iterator[list[Subject]]:
+        command = self.command(program)
+        started = [Subject([*self.recorders[recorder], *command],
+                           Path(tempfile.mkdtemp(dir=self.scratch))) for recorder in recorders]
+        try:
+            for subject in started:
+                subject.order(PROGRAMS[program].warm_up)
+            for subject in started:
+                subject.answer()
+            yield started
+        finally:
+            for subject in started:
+                subject.dismiss()
+            for subject in started:
+                subject.wait()
+
+    def compare(self, name: str) -> None:
+        program = PROGRAMS[name]
+        extra = [Comparison("traceanalyze", "no-stacks")] if self.options.stacks else []
+        comparisons = [each for each in program.comparisons + extra
+                       if {each.recorder, each.baseline} <= self.recorders.keys()]
+        recorders = sorted({side for each in comparisons for side in (each.recorder, each.baseline)})
+        shuffler = random.Random(1)
+        with self.subjects(name, recorders * self.options.sets) as subjects:
+            bursts: list[list[float]] = [[] for _ in subjects]
+            for first in range(0, len(subjects), len(recorders)):
+                for _ in range(program.bursts):
+                    for index in shuffler.sample(range(first, first + len(recorders)), len(recorders)):
+                        bursts[index].append(subjects[index].burst(program.burst))
+        # Means, since a recorder's occasional stalls are part of its cost.
+        times = {recorder: [statistics.mean(each) for each in bursts[index::len(recorders)]]
+                 for index, recorder in enumerate(recorders)}
+        print(f"{name}, {program.unit}, by set")
+        for recorder, values in times.items():
+            print(f"  {recorder:15} median {statistics.median(values):7.3f}  ",
+                  *(f"{value:.3f}" for value in values))
+        for each in comparisons:
+            print(" ", judge(each, times[each.recorder], times[each.baseline]), flush=True)
+
+    def endure(self) -> None:
+        """Storm for a long time: memory, lost records and the recording's size."""
+        rounds = self.options.operations // 2
+        with self.subjects("storm", ["none", "traceanalyze"]) as (alone, recorded):
+            alone.burst(PROGRAMS["storm"].burst)
+            extra = []
+            for _ in range(10):
+                recorded.burst(rounds // 10)
+                extra.append((recorded.peak_memory() - alone.peak_memory()) / MIB)
+        recording = recorded.folder / "recording"
+        report = json.loads(subprocess.run(
+            [self.traceanalyze, "analyze", recording, "--format", "json"], check=True,
+            stdout=subprocess.PIPE).stdout)
+        rounds = rounds // 10 * 10 + PROGRAMS["storm"].warm_up
+        found = report["totals"]["copies"]["h2d"]["count"] + report["totals"]["kernels"]["count"]
+        size = sum(file.stat().st_size for file in recording.iterdir())
+        records = 4 * rounds + rounds // 8  # Two operations, their two calls, and the syncs.
+        print(f"endurance\n  {found:,} of {2 * rounds:,} operations; complete: {report['complete']}")
+        print(f"  {size / records:.1f} bytes a record")
+        print("  peak MiB over the program alone, by tenth:", *(f"{each:.0f}" for each in extra))
+
+
+def judge(comparison: Comparison, times: list[float], baselines: list[float]) -> str:
+    """The geometric mean of the paired ratios, its 95% interval, and what that says."""
+    logs = [math.log(time / baseline) for time, baseline in zip(times, baselines)]
+    mean = statistics.mean(logs)
+    margin = T_95[min(len(logs), len(T_95)) - 1] * statistics.stdev(logs) / math.sqrt(len(logs))
+    low, high = math.exp(mean - margin), math.exp(mean + margin)
+    text = (f"{comparison.recorder} / {comparison.baseline}: {math.exp(mean):.3f} "
+            f"({low:.3f} to {high:.3f})")
+    if comparison.target is None:
+        return text
+    verdict = ("met" if high <= comparison.target
+               else "missed" if low > comparison.target else "not shown")
+    return f"{text}; target {comparison.target}: {verdict}"
+
+
+def main() -> None:
+    parts = [*PROGRAMS, "endurance"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=parts, help="a part; repeatable")
+    parser.add_argument("--tree", type=Path, default=HERE.parents[1] / "build",
+                        help="a build or installed tree")
+    parser.add_argument("--nsys", default=shutil.which("nsys"), help="Nsight Systems' program")
+    parser.add_argument("--sets", type=int, default=8, choices=range(2, 33), metavar="N")
+    parser.add_argument("--stacks", action="store_true", help="also compare with --no-stacks")
+    parser.add_argument("--operations", type=int, default=10_000_000, help="for endurance")
+    options = parser.parse_args()
+    if not options.nsys:
+        print("skipped: comparisons with Nsight Systems, since there is no nsys")
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark = Benchmark(options, Path(scratch))
+        for part in options.only or parts:
+            if part == "endurance":
+                benchmark.endure()
+            else:
+                benchmark.compare(part)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,128 @@
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <system_error>
+
+#include "base/error.h"
+#include "base/installation.h"
+#include "base/output.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "calibration/calibration.h"
+#include "cli/commands.h"
+#include "cli/workload_program.h"
+#include "launcher/driver_probe.h"
+#include "launcher/launch.h"
+#include "launcher/recording_folder.h"
+#include "readers/read_trace.h"
+
+namespace traceanalyze {
+namespace {
+
+// Prints a row for each check as it ends, in case a later one hangs.
+class Checkup {
+ public:
+  // `check` returns what it found, or throws Error. Returns whether it passed.
+  bool Check(const char* subject, const std::function<std::string()>& check) {
+    try {
+      Row("ok", subject, check());
+      return true;
+    } catch (const Error& error) {
+      Row("FAILED", subject, error.what());
+      Row("", "", error.next_step());
+      failed_ = true;
+      return false;
+    }
+  }
+
+  static void Row(const char* status, const char* subject, const std::string& text) {
+    constexpr size_t kTextColumns = 78;
+    WriteStandardOutput([&](std::ostream& out) {
+      for (const std::string& line : Wrap(Printable(text), kTextColumns, kTextColumns)) {
+        out << absl::StrFormat("%-8s%-13s%s\n", status, subject, line);
+        status = subject = "";
+      }
+    });
+  }
+
+  bool failed() const { return failed_; }
+
+ private:
+  bool failed_ = false;
+};
+
+// Records a built-in workload, which tries every part that a user's recording needs.
+Trace TrialRecording() {
+  const TemporaryRecordingFolder folder;
+  const LaunchResult result =
+      RecordProgram({.command = {WorkloadProgram(ExitCode::kLauncherFailed), "pipeline", "--fixed"},
+                     .folder = folder.path(),
+                     .output = ChildOutput::kDiscarded});
+  const auto failure = [](const std::string& cause, const char* next_step) {
+    return Error(ExitCode::kUnusableInput, cause, next_step);
+  };
+  if (result.collector_failure) throw failure(*result.collector_failure, "");
+  if (!result.end.Succeeded() || result.processes == 0) {
+    throw failure("a built-in workload could not be recorded",
+                  "See why with traceanalyze run --workload pipeline --fixed.");
+  }
+  Trace trace = ReadTrace({&folder.path(), 1});
+  if (trace.ops.empty() || trace.losses.Any()) {
+    throw failure(
+        "CUPTI started, but records were lost",
+        "Use a CUPTI at least as new as the GPU, and no other profiler. Jetson needs root.");
+  }
+  return trace;
+}
+
+std::string DescribeCalibration(const Trace& trace) {
+  const std::optional<std::filesystem::path> file = DefaultCalibrationFile();
+  std::error_code unreadable;
+  if (file && std::filesystem::exists(*file, unreadable)) {
+    for (const GpuCalibration& gpu : ReadCalibration(*file)) {
+      if (SameUuid(gpu.uuid, trace.devices.front().uuid)) return file->string();
+    }
+  }
+  return "none; traceanalyze calibrate makes predicted savings more exact";
+}
+
+int RunDoctor() {
+  Checkup checkup;
+  Checkup::Row("ok", "analyzer", "traceanalyze " + std::string(Version()));
+  checkup.Check("collector", [] { return CollectorLibrary().string(); });
+  checkup.Check("workloads", [] { return WorkloadProgram(ExitCode::kLauncherFailed).string(); });
+  checkup.Check("driver", [] {
+    const DriverState driver = ProbeDriver();
+    if (driver.problem) throw Error(*driver.problem);
+    return absl::StrFormat("CUDA %s, with %s", driver.cuda_release,
+                           absl::StrJoin(driver.gpus, ", "));
+  });
+
+  Trace trace;
+  if (checkup.failed()) {
+    Checkup::Row("skipped", "recording", "CUPTI is checked once the above are in order");
+  } else if (checkup.Check("recording", [&] {
+               trace = TrialRecording();
+               return absl::StrFormat("%s recorded %s and lost none",
+                                      trace.sources.front().producer,
+                                      FormatCount(trace.ops.size(), "operation"));
+             })) {
+    checkup.Check("calibration", [&] { return DescribeCalibration(trace); });
+  }
+  return static_cast<int>(checkup.failed() ? ExitCode::kGateFailed : ExitCode::kOk);
+}
+
+}  // namespace
+
+Command DoctorCommand() {
+  return {.name = "doctor",
+          .summary = "Check that this machine can record, and say what to do if not",
+          .run = RunDoctor};
+}
+
+}  // namespace traceanalyze

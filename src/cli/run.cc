@@ -1,0 +1,87 @@
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/error.h"
+#include "calibration/matching.h"
+#include "cli/commands.h"
+#include "cli/inputs.h"
+#include "cli/recording.h"
+#include "cli/reporting.h"
+#include "launcher/recording_folder.h"
+
+namespace traceanalyze {
+namespace {
+
+class Run {
+ public:
+  void AddOptions(Command& command) {
+    command.options.push_back({"--trace", "DIR", "Keep the recording, in this folder", &trace_});
+    reporter_.AddOptions(command.options);
+    recorder_.AddOptions(command);
+  }
+
+  LaunchResult RecordAndReport() {
+    Prepare();
+    std::optional<TemporaryRecordingFolder> temporary;
+    const std::filesystem::path folder =
+        trace_ ? PrepareRecordingFolder(*trace_, recorder_.replaces()) : temporary.emplace().path();
+    LaunchResult result = recorder_.Record(
+        folder, reporter_.PrintsForMachine() ? ChildOutput::kToStderr : ChildOutput::kUnchanged);
+    if (result.processes == 0) return result;
+    try {
+      Report(folder);
+    } catch (const Error& error) {
+      // The run may have taken hours, and the program's own failure matters more than ours.
+      if (temporary) temporary->Keep();
+      PrintError({error.code(), error.what(),
+                  error.next_step() + " The recording is kept in " + folder.string() + "."});
+      if (result.end.Succeeded()) result.end.status = static_cast<int>(error.code());
+    }
+    return result;
+  }
+
+ private:
+  void Prepare() {
+    recorder_.Prepare();
+    try {
+      reporter_.Prepare();
+    } catch (const Error& error) {
+      if (error.code() == ExitCode::kUsage) throw;
+      throw Error(ExitCode::kLauncherFailed, error.what(), error.next_step());
+    }
+  }
+
+  void Report(const std::filesystem::path& folder) {
+    Trace trace = Inputs().Read({&folder, 1});
+    ApplyStoredCalibrations({&folder, 1}, trace);
+    if (!trace_) trace.sources.front().name = recorder_.name();  // The folder's is random.
+
+    // A workload warms up outside this range.
+    constexpr char kTimed[] = "timed";
+    const auto is_timed = [&](const Range& range) { return trace.strings[range.name] == kTimed; };
+    std::optional<std::string>& range = reporter_.analysis().range;
+    if (!range && recorder_.runs_workload() && std::ranges::any_of(trace.ranges, is_timed)) {
+      range = kTimed;
+    }
+    reporter_.Write(trace);
+  }
+
+  std::optional<std::string> trace_;
+  Recorder recorder_;
+  Reporter reporter_;
+};
+
+}  // namespace
+
+Command RunCommand() {
+  const auto run = std::make_shared<Run>();
+  Command command = {"run", "Record a CUDA program, and report on it"};
+  run->AddOptions(command);
+  command.run = [run] { return ExitAfter(run->RecordAndReport()); };
+  return command;
+}
+
+}  // namespace traceanalyze

@@ -1,0 +1,7 @@
+traceanalyze_library(launcher
+  SOURCES
+    child_process.cc
+    driver_probe.cc
+    launch.cc
+    recording_folder.cc
+  LIBRARIES traceanalyze_readers traceanalyze_symbols ${CMAKE_DL_LIBS})

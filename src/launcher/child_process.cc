@@ -1,0 +1,150 @@
+#include "launcher/child_process.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <iostream>
+#include <system_error>
+
+#include "base/error.h"
+
+namespace traceanalyze {
+namespace {
+
+// Holds back the signals that we pass on, and SIGCHLD, so that they can be waited for.
+class HeldSignals {
+ public:
+  HeldSignals() {
+    sigemptyset(&held_);
+    for (const int signal :
+         {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM}) {
+      sigaddset(&held_, signal);
+    }
+    sigprocmask(SIG_BLOCK, &held_, &mask_before_);
+    // Were it ignored, the program's status would be thrown away.
+    child_handler_before_ = std::signal(SIGCHLD, SIG_DFL);
+  }
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+
+  // Those still pending were meant for the program.
+  ~HeldSignals() {
+    const timespec no_wait = {};
+    while (sigtimedwait(&held_, nullptr, &no_wait) > 0) continue;
+    Restore();
+  }
+
+  void Restore() const {
+    std::signal(SIGCHLD, child_handler_before_);
+    sigprocmask(SIG_SETMASK, &mask_before_, nullptr);
+  }
+
+  siginfo_t Wait() const {
+    siginfo_t info = {};
+    while (sigwaitinfo(&held_, &info) < 0) continue;
+    return info;
+  }
+
+ private:
+  sigset_t held_;
+  sigset_t mask_before_;
+  void (*child_handler_before_)(int);
+};
+
+// Unlike posix_spawn, execvp runs a script that has no #! line, as a shell would.
+[[noreturn]] void BecomeProgram(const ChildSpec& spec, int failure_pipe) {
+  for (const auto& [name, value] : spec.variables) {
+    value ? setenv(name.c_str(), value->c_str(), /*replace=*/1) : unsetenv(name.c_str());
+  }
+  if (spec.output == ChildOutput::kDiscarded) {
+    dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+  }
+  if (spec.output != ChildOutput::kUnchanged) dup2(STDERR_FILENO, STDOUT_FILENO);
+  std::vector<char*> argv;
+  argv.reserve(spec.command.size() + 1);
+  for (const std::string& word : spec.command) argv.push_back(const_cast<char*>(word.c_str()));
+  argv.push_back(nullptr);
+  execvp(argv.front(), argv.data());
+  const int error = errno;
+  [[maybe_unused]] const ssize_t written = write(failure_pipe, &error, sizeof(error));
+  _exit(EXIT_FAILURE);
+}
+
+Error CannotRun(const std::string& program, int error) {
+  const std::string cause = "cannot run " + program + ": " + std::generic_category().message(error);
+  if (error != ENOENT) {
+    return {ExitCode::kProgramNotRunnable, cause, "Check that it is an executable file."};
+  }
+  const bool is_here = program.find('/') == std::string::npos && access(program.c_str(), X_OK) == 0;
+  return {ExitCode::kProgramNotFound, cause,
+          is_here ? "To run the one in this folder, write ./" + program + "."
+                  : "Check its name, its #! line if it is a script, and the PATH."};
+}
+
+pid_t StartProgram(const ChildSpec& spec, const HeldSignals& signals) {
+  std::array<int, 2> failure_pipe = {-1, -1};
+  const pid_t child = pipe2(failure_pipe.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (child < 0) {
+    throw Error(ExitCode::kLauncherFailed,
+                "cannot start a process: " + std::generic_category().message(errno),
+                "Check the limits that ulimit -a shows.");
+  }
+  if (child == 0) {
+    signals.Restore();
+    BecomeProgram(spec, failure_pipe[1]);
+  }
+  close(failure_pipe[1]);
+  int error = 0;
+  const bool failed = read(failure_pipe[0], &error, sizeof(error)) == sizeof(error);
+  close(failure_pipe[0]);
+  if (!failed) return child;
+  waitpid(child, nullptr, 0);
+  throw CannotRun(spec.command.front(), error);
+}
+
+// A terminal signals its whole foreground group, so the program has had this one already. Only a
+// hang-up goes to the session's leader alone.
+bool ProgramGotItToo(const siginfo_t& signal) {
+  if (signal.si_code != SI_KERNEL) return false;
+  return signal.si_signo != SIGHUP || getsid(0) != getpid();
+}
+
+}  // namespace
+
+ChildEnd RunChild(const ChildSpec& spec) {
+  const HeldSignals signals;
+  const pid_t child = StartProgram(spec, signals);
+  if (spec.on_start) spec.on_start();
+  while (true) {
+    const siginfo_t signal = signals.Wait();
+    if (signal.si_signo == SIGCHLD) {
+      int status = 0;
+      if (waitpid(child, &status, WNOHANG) != child) continue;
+      return WIFSIGNALED(status) ? ChildEnd{.signal = WTERMSIG(status)}
+                                 : ChildEnd{.status = WEXITSTATUS(status)};
+    }
+    if (signal.si_signo == SIGUSR1 && spec.on_user_signal) {
+      spec.on_user_signal();
+    } else if (!ProgramGotItToo(signal) && signal.si_pid != child) {
+      kill(child, signal.si_signo);
+    }
+  }
+}
+
+int EndLike(ChildEnd end) {
+  if (end.signal == 0) return end.status;
+  std::cout.flush();
+  const rlimit no_core = {0, 0};  // Ours would overwrite the program's.
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(end.signal, SIG_DFL);
+  std::raise(end.signal);
+  return 128 + end.signal;  // We are process 1, or the signal is blocked.
+}
+
+}  // namespace traceanalyze

@@ -1,0 +1,24 @@
+// Reports on two regions of itself, with 5 and 7 uploads, after it has begun to use CUDA.
+#include <traceanalyze/region.h>
+
+#include <fstream>
+
+int main(int, char** argv) {
+  int value = 0;
+  int* device = nullptr;
+  cudaMalloc(&device, sizeof(value));
+  cudaStream_t stream;
+  cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  const auto upload = [&](int times) {
+    for (int i = 0; i < times; ++i) {
+      cudaMemcpyAsync(device, &value, sizeof(value), cudaMemcpyHostToDevice, stream);
+    }
+    cudaStreamSynchronize(stream);
+  };
+  for (int i = 0; i < 2; ++i) {
+    upload(3);
+    traceanalyze::Region region("uploads");
+    upload(5 + 2 * i);
+    std::ofstream(argv[1 + i]) << region.Report("json");
+  }
+}
