@@ -12,5 +12,6 @@ add_subdirectory(readers)
 add_subdirectory(trace)
 
 if(TRACEANALYZE_HAVE_CUDA)
+  add_subdirectory(collector)
   add_subdirectory(stacks)
 endif()

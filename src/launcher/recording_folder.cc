@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "format/chunks.h"
 #include "format/environment.h"
+#include "symbols/symbol_file.h"
 
 namespace traceanalyze {
 namespace {
@@ -37,7 +38,7 @@ void RemoveRecordingFile(const fs::path& file) {
   std::error_code error;
   fs::remove(file, error);
   if (error) throw CannotRecordIn(file.parent_path(), error, "Name another folder.");
-  fs::remove(file.string() + ".symbols", error);
+  fs::remove(SymbolFileOf(file), error);
   for (const fs::path& other : EntriesOf(file.parent_path())) {
     if (other.extension() == ".calibration") fs::remove(other, error);
   }

@@ -24,4 +24,4 @@ traceanalyze_library(readers
     recording_graphs.cc
     recording_process.cc
     unpack.cc
-  LIBRARIES traceanalyze_format traceanalyze_trace absl::strings simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB)
+  LIBRARIES traceanalyze_format traceanalyze_symbols traceanalyze_trace absl::strings simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB)

@@ -8,6 +8,7 @@
 #include "readers/input_error.h"
 #include "readers/recording_file.h"
 #include "readers/recording_process.h"
+#include "symbols/symbol_file.h"
 
 namespace traceanalyze {
 
@@ -15,7 +16,7 @@ bool IsRecordingFile(const std::filesystem::path& file) {
   std::error_code not_a_file;
   if (!std::filesystem::is_regular_file(file, not_a_file)) return false;
   if (file.extension() == format::kFileExtension) return true;
-  if (file.stem().extension() == format::kFileExtension) return false;  // It belongs to one.
+  if (file == SymbolFileOf(file)) return false;  // It has the same layout.
   std::string head(format::kFileHeaderBytes, '\0');
   return std::ifstream(file, std::ios::binary).read(head.data(), std::ssize(head)) &&
          format::FileVersion(head).has_value();

@@ -1,0 +1,116 @@
+// A CUDA program for the fake driver. Each argument is a step, as VERB or VERB=VALUE: see Steps.
+#include <nvtx3/nvToolsExt.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <map>
+#include <string>
+#include <thread>
+#include <tuple>
+#include <vector>
+
+#include "collector/fake/fake_cuda.h"
+#include "collector/fake/fake_work.h"
+
+namespace traceanalyze::fake {
+namespace {
+
+using Value = const std::string&;
+
+void Work(Value times) {
+  cuInit(0);
+  for (int i = std::stoi(times); i > 0; --i) UploadAndLaunch();
+}
+
+void WorkInThreads(Value times) {
+  std::vector<std::jthread> threads(4);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      for (int i = std::stoi(times); i > 0; --i) {
+        nvtxRangePushA("step");
+        Work("1");
+        nvtxRangePop();
+      }
+    });
+  }
+}
+
+// The child does `times` of work, if that is not zero, and then runs the exit handlers.
+void Fork(Value times) {
+  const pid_t child = fork();
+  if (child == 0) {
+    nvtxRangePushA("in the child");
+    if (times != "0") Work(times);
+    std::exit(0);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  if (status != 0) std::exit(99);
+}
+
+// Waits for a shell command to succeed, so that tests need not guess how long things take.
+void Await(Value command) {
+  while (std::system(command.c_str()) != 0) usleep(20'000);
+}
+
+void UseEveryKindOfRange(Value) {
+  const nvtxDomainHandle_t domain = nvtxDomainCreateA("library");
+  nvtxEventAttributes_t attributes = {.version = NVTX_VERSION,
+                                      .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE,
+                                      .messageType = NVTX_MESSAGE_TYPE_REGISTERED};
+  attributes.message.registered = nvtxDomainRegisterStringA(domain, "registered");
+  nvtxDomainRangePushEx(domain, &attributes);
+  nvtxRangePushW(L"wide \u00e9\u20ac\U0001F600");
+  nvtxDomainRangePop(domain);  // Each domain has a stack of its own.
+  const nvtxRangeId_t range = nvtxRangeStartA("ended elsewhere");
+  nvtxRangePop();
+  nvtxRangePop();  // One too many.
+  std::jthread([range] { nvtxRangeEnd(range); }).join();
+}
+
+std::map<std::string, std::function<void(Value)>> Steps(const char* self) {
+  return {
+      {"work", Work},
+      {"threads", WorkInThreads},
+      {"one-of-each", [](Value) { DoOneOfEach(); }},
+      {"forever", [](Value) { LaunchForever(); }},
+      {"reset", [](Value) { Call("cudaDeviceReset_v3020", nullptr); }},
+      {"start", [](Value) { Call("cudaProfilerStart_v4000", nullptr); }},
+      {"stop", [](Value) { Call("cudaProfilerStop_v4000", nullptr); }},
+      {"push", [](Value name) { nvtxRangePushA(name.c_str()); }},
+      {"pop", [](Value) { nvtxRangePop(); }},
+      {"ranges", UseEveryKindOfRange},
+      {"other-client", [](Value) { TakeOverBuffers(); }},
+      {"print", [](Value text) { std::puts(text.c_str()), std::fflush(stdout); }},
+      {"await", Await},
+      {"chdir", [](Value folder) { std::ignore = chdir(folder.c_str()); }},
+      {"fork", Fork},
+      {"exec", [self](Value step) { execl(self, self, step.c_str(), nullptr); }},
+      {"exit", [](Value status) { std::exit(std::stoi(status)); }},
+      {"_exit", [](Value status) { _exit(std::stoi(status)); }},
+      {"raise", [](Value signal) { std::raise(std::stoi(signal)); }},
+      {"signal-parent", [](Value signal) { kill(getppid(), std::stoi(signal)); }},
+      {"busy-thread",
+       [](Value) {
+         std::thread([] {
+           while (true) Work("1");
+         }).detach();
+       }},
+  };
+}
+
+}  // namespace
+}  // namespace traceanalyze::fake
+
+int main(int argc, char** argv) {
+  const auto steps = traceanalyze::fake::Steps(argv[0]);
+  for (int i = 1; i < argc; ++i) {
+    const std::string step = argv[i];
+    const size_t equals = step.find('=');
+    steps.at(step.substr(0, equals))(step.substr(equals + 1));
+  }
+}
