@@ -82,7 +82,7 @@ def predict(report: Json, rules: Sequence[str]) -> tuple[int, int, int]:
 
 def score_all(traceanalyze: Path, folder: Path) -> list[Score]:
     def score(pair: Pair) -> Score:
-        together = ["--assume", "fix=" + ",".join(pair.rules)] if len(pair.rules) > 1 else []
+        together = ["--assume", "fix=" + "+".join(pair.rules)] if len(pair.rules) > 1 else []
         report = json.loads(subprocess.check_output(
             [traceanalyze, "analyze", folder / str(pair.faulty.recording), "--range", "timed",
              "--format", "json", *together]))
