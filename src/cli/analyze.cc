@@ -1,10 +1,8 @@
 #include <filesystem>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "calibration/matching.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/reporting.h"
@@ -14,7 +12,6 @@ namespace traceanalyze {
 Command AnalyzeCommand() {
   struct State {
     std::vector<std::string> traces;
-    std::optional<std::string> calibration;
     Inputs inputs;
     Reporter reporter;
   };
@@ -25,17 +22,10 @@ Command AnalyzeCommand() {
        &state->traces, true});
   state->reporter.AddOptions(command.options);
   state->inputs.AddOptions(command.options);
-  command.options.push_back(
-      {"--calibration", "FILE",
-       "Link rates from traceanalyze calibrate, in place of a recording's own",
-       &state->calibration});
   command.run = [state] {
     state->reporter.Prepare(state->traces);
     const std::vector<std::filesystem::path> paths(state->traces.begin(), state->traces.end());
-    Trace trace = state->inputs.Read(paths);
-    ApplyStoredCalibrations(paths, trace);
-    if (state->calibration) ApplyCalibration(*state->calibration, trace);
-    state->reporter.Write(trace);
+    state->reporter.Write(state->inputs.Read(paths));
     return 0;
   };
   return command;

@@ -1,5 +1,6 @@
 #include "cli/inputs.h"
 
+#include "calibration/matching.h"
 #include "cli/progress.h"
 #include "cli/quantities.h"
 #include "readers/read_trace.h"
@@ -10,14 +11,20 @@ void Inputs::AddOptions(std::vector<Option>& options) {
   options.push_back(
       {"--from", "TIME", "Skip what ends before this time in the trace, such as 1.5s", &from_});
   options.push_back({"--to", "TIME", "Skip what starts after this time in the trace", &to_});
+  options.push_back({"--calibration", "FILE",
+                     "Link rates from traceanalyze calibrate, in place of a recording's own",
+                     &calibration_});
 }
 
 Trace Inputs::Read(std::span<const std::filesystem::path> paths) const {
   Progress progress("Reading");
-  return ReadTrace(paths,
-                   {.from = TimeOption("--from", from_),
-                    .to = TimeOption("--to", to_),
-                    .on_progress = [&](uint64_t records) { progress.set_records(records); }});
+  Trace trace =
+      ReadTrace(paths, {.from = TimeOption("--from", from_),
+                        .to = TimeOption("--to", to_),
+                        .on_progress = [&](uint64_t records) { progress.set_records(records); }});
+  ApplyStoredCalibrations(paths, trace);
+  if (calibration_) ApplyCalibration(*calibration_, trace);
+  return trace;
 }
 
 }  // namespace traceanalyze

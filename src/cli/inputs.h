@@ -11,10 +11,11 @@
 
 namespace traceanalyze {
 
-// How a command reads traces: whole or a slice, with progress on a terminal.
+// How a command reads traces: whole or a slice, with their calibrations, and with progress on a
+// terminal.
 class Inputs {
  public:
-  // Adds --from and --to, which point into this object.
+  // Adds --from, --to and --calibration, which point into this object.
   void AddOptions(std::vector<Option>& options);
 
   Trace Read(std::span<const std::filesystem::path> paths) const;  // Throws Error.
@@ -22,6 +23,7 @@ class Inputs {
  private:
   std::optional<std::string> from_;
   std::optional<std::string> to_;
+  std::optional<std::string> calibration_;
 };
 
 }  // namespace traceanalyze

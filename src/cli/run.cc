@@ -5,7 +5,6 @@
 #include <string>
 
 #include "base/error.h"
-#include "calibration/matching.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/recording.h"
@@ -56,7 +55,6 @@ class Run {
 
   void Report(const std::filesystem::path& folder) {
     Trace trace = Inputs().Read({&folder, 1});
-    ApplyStoredCalibrations({&folder, 1}, trace);
     if (!trace_) trace.sources.front().name = recorder_.name();  // The folder's is random.
 
     // A workload warms up outside this range.
