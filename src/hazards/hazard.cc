@@ -1,12 +1,97 @@
 #include "hazards/hazard.h"
 
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "hazards/kernel_arguments.h"
+#include "hazards/race.h"
+
 namespace traceanalyze {
+namespace {
+
+std::vector<Race> FindRaces(const Trace& trace) {
+  std::vector<Race> races;
+  FindStagedUploadRacesByTiming(trace, races);
+  if (trace.memory.accesses.empty()) return races;
+
+  const CallWork work(trace);
+  std::vector<Conflict> conflicts = FindConflicts(trace, work);
+  DropInnocentArguments(trace, work, conflicts);
+  // One wait before the first kernel that uses a copy's buffer also orders the rest of its stream.
+  absl::flat_hash_set<std::pair<OpIndex, StreamIndex>> reported;
+  for (const Conflict& conflict : conflicts) {
+    if (!reported.emplace(conflict.earlier.op, trace.ops[conflict.later.op].stream).second)
+      continue;
+    const std::optional<Race> staged = AsStagedUploadRace(trace, conflict);
+    races.push_back(staged ? *staged : UnorderedAccess(trace, conflict));
+  }
+  FindOverwrittenSources(trace, work, races);
+  return races;
+}
+
+HazardSite DescribeParty(const Trace& trace, const SiteLocator& sites, const Race::Party& party) {
+  HazardSite site = {sites.Describe(party.call), "change seen", trace.calls[party.call].time,
+                     party.op};
+  if (party.op != kNone) {
+    const Op& op = trace.ops[party.op];
+    site.what = NounFor(op);
+    if (op.kind == OpKind::kKernel) site.what.append(" ").append(trace.strings[op.name]);
+    site.time = op.time;
+  }
+  return site;
+}
+
+Hazard DescribeRace(const Trace& trace, const SiteLocator& sites, const Race& race) {
+  Hazard hazard = {.rule = std::string(race.rule->name),
+                   .confidence = race.confidence,
+                   .sites = {DescribeParty(trace, sites, race.earlier),
+                             DescribeParty(trace, sites, race.later)}};
+  if (race.buffer) {
+    hazard.buffer = {race.buffer->address, race.buffer->bytes(), race.on_host};
+    if (race.allocation != kNone) {
+      hazard.buffer->allocated_at =
+          sites.Describe(trace.memory.allocations[race.allocation].made_by);
+    }
+  }
+  race.rule->explain(trace, race, hazard);
+  return hazard;
+}
+
+}  // namespace
 
 std::string_view NameOf(HazardConfidence confidence) {
   if (confidence == HazardConfidence::kObserved) return "observed";
   return confidence == HazardConfidence::kUnordered ? "unordered" : "possible";
 }
 
-std::vector<Hazard> FindHazards(const Trace& /*trace*/, const Scope& /*scope*/) { return {}; }
+std::vector<Hazard> FindHazards(const Trace& trace, const Scope& scope) {
+  std::vector<Race> races = FindRaces(trace);
+  std::erase_if(races, [&](const Race& race) {
+    return !scope.has_call[race.later.call] &&
+           (race.later.op == kNone || !scope.has_op[race.later.op]);
+  });
+  if (races.empty()) return {};
+
+  // The first race of each pair of sites is then its best example.
+  std::ranges::stable_sort(
+      races, {}, [](const Race& race) { return std::pair(race.confidence, race.later.call); });
+  const SiteLocator sites(trace);
+  std::vector<Hazard> hazards;
+  std::map<std::tuple<std::string_view, uint64_t, uint64_t>, size_t> positions;
+  for (const Race& race : races) {
+    const uint64_t first = sites.KeyOf(race.earlier.call);
+    // A refill is one fault, whichever later call happens to see it.
+    const uint64_t second = race.later.op == kNone ? first : sites.KeyOf(race.later.call);
+    const auto [position, is_new] = positions.try_emplace(
+        {race.rule->name, std::min(first, second), std::max(first, second)}, hazards.size());
+    if (is_new) hazards.push_back(DescribeRace(trace, sites, race));
+    ++hazards[position->second].count;
+  }
+  return hazards;
+}
 
 }  // namespace traceanalyze

@@ -44,7 +44,7 @@ struct HazardBuffer {
 struct Hazard {
   std::string rule;  // "staged-upload-race", "unordered-access" or "source-overwritten".
   HazardConfidence confidence = HazardConfidence::kPossible;  // The strongest occurrence's.
-  std::string title;  // "A kernel may read a buffer before its upload ends"
+  std::string title;  // "a pinned buffer changed while its upload was pending"
   uint64_t count = 0;
   std::vector<HazardSite> sites;       // Always two, the one issued first in front.
   std::optional<HazardBuffer> buffer;  // Absent where the trace has no addresses.

@@ -6,6 +6,7 @@ traceanalyze_library(trace
   SOURCES
     call_links.cc
     enclosing_spans.cc
+    memory_links.cc
     string_pool.cc
     time_base.cc
     topology_builder.cc

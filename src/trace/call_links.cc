@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "trace/call_names.h"
+#include "trace/memory_links.h"
 #include "trace/sort_records.h"
 
 namespace traceanalyze {
@@ -215,7 +216,8 @@ class SoleStream {
 
 }  // namespace
 
-void LinkCalls(Trace& trace, const TopologyBuilder& topology, std::vector<CallDetail> details) {
+void LinkCalls(Trace& trace, const TopologyBuilder& topology, std::vector<CallDetail> details,
+               std::vector<MemoryFacts> memory_of_process) {
   // Coarse clocks make ties, and ids then give the order of issue. A caller precedes its callee.
   SortRecords(trace.calls, [](const Call& call) {
     return std::tuple(call.time.start, CorrelationOf(call), -call.time.end);
@@ -226,6 +228,9 @@ void LinkCalls(Trace& trace, const TopologyBuilder& topology, std::vector<CallDe
   CallFinder finder(trace.calls);
   FoldAndIndexCalls(trace, topology, finder);
   ApplyDetails(trace.calls, finder, std::exchange(details, {}));
+  trace.memory = LinkMemory(
+      std::move(memory_of_process),
+      [&](ProcessIndex process, Correlation id) { return finder.Find(process, id, std::nullopt); });
 
   for (Op& op : trace.ops) {
     const Correlation id = op.IsMigration() ? 0 : op.call;

@@ -33,9 +33,10 @@ struct CallDetail {
 };
 
 // Sorts the calls and operations, folds nested calls into their callers, and sets Op::call,
-// Call::stream and Call::event_record. On entry, Op::call and Call::event_record hold each record's
-// Correlation, which saves a table as long as the trace.
-void LinkCalls(Trace& trace, const TopologyBuilder& topology, std::vector<CallDetail> details);
+// Call::stream, Call::event_record and Trace::memory. On entry, Op::call and Call::event_record
+// hold each record's Correlation, which saves a table as long as the trace.
+void LinkCalls(Trace& trace, const TopologyBuilder& topology, std::vector<CallDetail> details,
+               std::vector<MemoryFacts> memory_of_process);
 
 // Gives a device sync that names no context its process's, if there is just one.
 void LinkDeviceSyncs(Trace& trace);

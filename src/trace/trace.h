@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "trace/losses.h"
+#include "trace/memory.h"
 #include "trace/records.h"
 #include "trace/stacks.h"
 #include "trace/string_pool.h"
@@ -64,6 +65,7 @@ struct Trace {
   std::vector<GraphNode> graph_nodes;
   std::vector<Frame> frames;
   std::vector<StackNode> stacks;
+  MemoryFacts memory;
 
   DeviceIndex DeviceOf(const Op& op) const { return streams[op.stream].device; }
   ProcessIndex ProcessOf(const Call& call) const { return threads[call.thread].process; }

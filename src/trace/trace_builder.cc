@@ -177,17 +177,37 @@ void TraceBuilder::AddCall(Call call, CallName name, Correlation correlation) {
   if (AddToSums(call.time, 0)) trace_.calls.push_back(call);
 }
 
-void TraceBuilder::AddCallDetail(const CallDetail& detail) {
-  if (surveying_ || detail.correlation == 0) return;
-  if (slice_ && detail.near) {
-    const Alignment& alignment = slice_->alignments[topology_.SourceOf(detail.process)];
-    if (!alignment.credible.Contains(*detail.near)) return;
-    const Nanos near = *detail.near - alignment.origin;
-    if (near + 2 * kSliceLeadIn < slice_->window.start) return;
-    if (near - kSliceLeadIn > slice_->window.end) return;
+bool TraceBuilder::AdmitDetail(ProcessIndex process, std::optional<Nanos> near) {
+  if (surveying_) return false;
+  if (slice_ && near) {
+    const Alignment& alignment = slice_->alignments[topology_.SourceOf(process)];
+    if (!alignment.credible.Contains(*near)) return false;
+    const Nanos moment = *near - alignment.origin;
+    if (moment + 2 * kSliceLeadIn < slice_->window.start) return false;
+    if (moment - kSliceLeadIn > slice_->window.end) return false;
   }
   CountKeptRecord();
-  details_.push_back(detail);
+  return true;
+}
+
+void TraceBuilder::AddCallDetail(const CallDetail& detail) {
+  if (detail.correlation != 0 && AdmitDetail(detail.process, detail.near)) {
+    details_.push_back(detail);
+  }
+}
+
+void TraceBuilder::AddMemoryFacts(ProcessIndex process, std::optional<Nanos> near,
+                                  const MemoryFacts& facts) {
+  if (process >= memory_of_process_.size()) memory_of_process_.resize(process + 1);
+  const auto append = [&](auto table) {
+    for (const auto& fact : facts.*table) {
+      if (AdmitDetail(process, near)) (memory_of_process_[process].*table).push_back(fact);
+    }
+  };
+  append(&MemoryFacts::accesses);
+  append(&MemoryFacts::allocations);
+  append(&MemoryFacts::uploads);
+  append(&MemoryFacts::calls_after_gaps);
 }
 
 void TraceBuilder::AddRange(const Range& range) {
@@ -238,7 +258,7 @@ void TraceBuilder::Rebase() {
 Trace TraceBuilder::Finish() && {
   graph_node_indices_ = {};
   Rebase();
-  LinkCalls(trace_, topology_, std::move(details_));
+  LinkCalls(trace_, topology_, std::move(details_), std::move(memory_of_process_));
   std::move(topology_).Finish(trace_);
   LinkDeviceSyncs(trace_);
   InferLegacyStreams(trace_);

@@ -69,6 +69,9 @@ class TraceBuilder {
   // Sets call.name and call.kind, ignores call.event_record, and drops brief bookkeeping calls.
   void AddCall(Call call, CallName name, Correlation correlation);
   void AddCallDetail(const CallDetail& detail);
+  // What a deep recording says of one call that ran at about `near`, or of one graph node. Its
+  // calls are given as correlation ids: see LinkMemory.
+  void AddMemoryFacts(ProcessIndex process, std::optional<Nanos> near, const MemoryFacts& facts);
   void AddRange(const Range& range);
   void AddOverhead(const Overhead& overhead);
   void AddFrameSpan(const FrameSpan& span);
@@ -80,6 +83,7 @@ class TraceBuilder {
 
  private:
   bool Admit(Interval time, size_t source, Nanos lead_in = 0);
+  bool AdmitDetail(ProcessIndex process, std::optional<Nanos> near);
   bool AddToSums(Interval time, uint64_t bytes);
   void CountKeptRecord();
   size_t SourceOfThread(ThreadIndex thread) const;
@@ -94,6 +98,7 @@ class TraceBuilder {
   TopologyBuilder topology_;
   std::vector<SourceClock> clocks_;
   std::vector<CallDetail> details_;
+  std::vector<MemoryFacts> memory_of_process_;
   std::vector<FrameSpan> frame_spans_;
   std::vector<size_t> overhead_sources_;
 

@@ -1,0 +1,31 @@
+#include "hazards/race.h"
+
+#include <absl/strings/str_format.h>
+
+#include <algorithm>
+
+#include "base/units.h"
+
+namespace traceanalyze {
+
+std::string NounFor(const Op& op) {
+  if (op.kind == OpKind::kMemset) return "memset";
+  if (op.kind != OpKind::kCopy) return "kernel";
+  if (op.direction == Direction::kUpload) return "upload";
+  return op.direction == Direction::kDownload ? "download" : "copy";
+}
+
+std::string Mention(const Trace& trace, const Op& op) {
+  const std::string place = op.graph_node != kNone
+                                ? "a graph"
+                                : absl::StrFormat("stream %d", trace.streams[op.stream].id);
+  return absl::StrFormat("the %s in %s at %s", NounFor(op), place, FormatDuration(op.time.start));
+}
+
+bool IsFromPython(const Hazard& hazard) {
+  return std::ranges::any_of(hazard.sites, [](const HazardSite& site) {
+    return site.where.location.file.ends_with(".py");
+  });
+}
+
+}  // namespace traceanalyze

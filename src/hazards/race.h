@@ -1,0 +1,60 @@
+// What the three hazards' files share. Each finds its races, and puts one of them into words.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hazards/call_work.h"
+#include "hazards/conflicts.h"
+#include "hazards/hazard.h"
+#include "trace/trace.h"
+
+namespace traceanalyze {
+
+struct Race;
+
+struct HazardRule {
+  std::string_view name;
+  // Writes the title, example, caveat and fix of a hazard whose other fields are set.
+  void (*explain)(const Trace& trace, const Race& race, Hazard& hazard);
+};
+
+// One occurrence.
+struct Race {
+  struct Party {
+    CallIndex call = kNone;
+    OpIndex op = kNone;  // kNone for the host.
+    AccessKind kind = AccessKind::kWrite;
+  };
+  const HazardRule* rule = nullptr;
+  HazardConfidence confidence = HazardConfidence::kPossible;
+  Party earlier;
+  Party later;
+  std::optional<MemoryRange> buffer;
+  bool on_host = false;
+  Index allocation = kNone;
+};
+
+// unordered_access.cc
+Race UnorderedAccess(const Trace& trace, const Conflict& conflict);
+
+// staged_upload_race.cc. The first gives nothing if the conflict is not of that kind; the second
+// covers the uploads whose addresses are not known.
+std::optional<Race> AsStagedUploadRace(const Trace& trace, const Conflict& conflict);
+void FindStagedUploadRacesByTiming(const Trace& trace, std::vector<Race>& races);
+
+// source_overwritten.cc
+void FindOverwrittenSources(const Trace& trace, const CallWork& work, std::vector<Race>& races);
+
+// "upload", "download", "copy", "memset" or "kernel".
+std::string NounFor(const Op& op);
+
+// "the upload in stream 7 at 4.1 ms"
+std::string Mention(const Trace& trace, const Op& op);
+
+// Whether the fix should be given in PyTorch's terms.
+bool IsFromPython(const Hazard& hazard);
+
+}  // namespace traceanalyze

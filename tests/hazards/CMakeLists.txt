@@ -1,0 +1,7 @@
+traceanalyze_test(hazards
+  SOURCES
+    deep_program.cc
+    happens_before_test.cc
+    hazards_test.cc
+    overlap_test.cc
+  LIBRARIES traceanalyze_hazards)
