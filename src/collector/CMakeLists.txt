@@ -23,6 +23,11 @@ traceanalyze_library(collector_core
     run_analyzer.cc
     settings.cc
     thread_state.cc
+    deep/content_hash.cc
+    deep/deep_observer.cc
+    deep/driver_arguments.cc
+    deep/kernel_pointers.cc
+    deep/upload_watch.cc
     stacks/loaded_modules.cc
     stacks/python_frames.cc
     stacks/stack_capture.cc

@@ -60,6 +60,9 @@ constexpr RoleByName kOtherRoles[] = {
     {"StreamBeginCaptureToGraph", ApiRole::kBookkeeping},
     {"StreamEndCapture", ApiRole::kBookkeeping},
     {"EventDestroy", ApiRole::kBookkeeping},
+    {"GraphExecUpdate", ApiRole::kGraphUpdate},
+    {"ModuleUnload", ApiRole::kUnload},
+    {"LibraryUnload", ApiRole::kUnload},
     {"ProfilerStart", ApiRole::kProfilerStart},
     {"ProfilerStop", ApiRole::kProfilerStop},
     {"DeviceReset", ApiRole::kTeardown},
@@ -174,6 +177,7 @@ std::optional<ApiFunction> FindApiFunction(std::string_view full_name) {
   for (const RoleByName& row : kOtherRoles) {
     if (row.stem == stem) role = row.role;
   }
+  if (stem.starts_with("Graph") && mentions("NodeSetParams")) role = ApiRole::kGraphUpdate;
   if (!role) return {};
 
   ApiFunction function = {.name = name,

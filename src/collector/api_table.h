@@ -20,6 +20,9 @@ enum class ApiRole : uint8_t {
   kFree,
   kLoad,
   kBookkeeping,  // Stream capture, and the end of an event's life.
+  // These two are watched only in deep recordings.
+  kGraphUpdate,
+  kUnload,
   // The rest are watched outside capture windows too, and not recorded.
   kProfilerStart,
   kProfilerStop,
@@ -39,6 +42,7 @@ struct ApiFunction {
   std::string_view full_name;  // As CUPTI spells it: "cudaMemcpyAsync_ptsz_v7000".
   bool per_thread_default_stream = false;
 
+  bool IsDeepOnly() const { return role == ApiRole::kGraphUpdate || role == ApiRole::kUnload; }
   bool IsRecorded() const { return role < ApiRole::kProfilerStart; }
 };
 

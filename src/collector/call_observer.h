@@ -22,14 +22,21 @@ struct ApiCall {
   EventLog& log;  // The calling thread's.
 };
 
-// Both methods run on the calling thread, inside a CUPTI callback, outside the call's recorded
-// time, and with no lock held. CUDA calls made from them are not recorded. An exception stops the
-// recording, not the program. Observers are never destroyed, and never run in a forked child.
+// The first two methods run on the calling thread, inside a CUPTI callback, outside the call's
+// recorded time, and with no lock held. CUDA calls made from them are not recorded. An exception
+// stops the recording, not the program. Observers are never destroyed, and never run in a forked
+// child.
 class CallObserver {
  public:
   virtual ~CallObserver() = default;
   virtual void OnEnter(ApiCall& /*call*/) {}
   virtual void OnExit(ApiCall& /*call*/) {}
+
+  // In deep recordings, a call that the outer one made has returned. The function and data are the
+  // inner call's and the record is the outer's, towards whose time this counts.
+  virtual void OnInnerExit(ApiCall& /*call*/) {}
+  // Calls have gone unwatched, or a context is about to end. May run on any thread.
+  virtual void OnUnseenCalls() {}
 };
 
 // The observers that the settings ask for. Runs inside the driver's initialization, where no CUDA

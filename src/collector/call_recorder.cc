@@ -36,7 +36,8 @@ CallRecorder::CallRecorder(const Cupti& cupti, Journal& journal, const Settings&
     for (CUpti_CallbackId id = 1; id < kIdsPerDomain; ++id) {
       const char* name = nullptr;
       if (cupti.get_callback_name(domain, id, &name) != CUPTI_SUCCESS || name == nullptr) continue;
-      if (const std::optional<ApiFunction> function = FindApiFunction(name)) {
+      const std::optional<ApiFunction> function = FindApiFunction(name);
+      if (function && (deep_ || !function->IsDeepOnly())) {
         watched_.push_back({domain, id, *function, journal.Intern(function->name)});
       }
     }
@@ -60,7 +61,26 @@ void CallRecorder::OnCallback(const Watched& watched, const CUpti_CallbackData& 
     if (thread.function == nullptr) Enter(watched, data, thread);
   } else if (thread.function == &watched.function) {
     Exit(watched.function, data, thread);
+  } else if (deep_ && thread.function != nullptr) {
+    const ApiRole role = watched.function.role;
+    if (role != thread.function->role && role != ApiRole::kUnload) return;  // The runtime's set-up.
+    ApiCall call = {watched.function, data, thread.call, *thread.log};
+    for (const auto& observer : observers_) observer->OnInnerExit(call);
   }
+}
+
+void CallRecorder::OnWindowOpening() {
+  ++window_number_;
+  OnUnseenCalls();
+}
+
+void CallRecorder::OnUnseenCalls() {
+  for (const auto& observer : observers_) observer->OnUnseenCalls();
+}
+
+void CallRecorder::OnGraphNodeCreated(uint64_t id) {
+  ThreadState& thread = CurrentThread(journal_);
+  if (deep_ && thread.function != nullptr) thread.call.graph_node = id;
 }
 
 void CallRecorder::Enter(const Watched& watched, const CUpti_CallbackData& data,

@@ -36,7 +36,9 @@ class CallRecorder {
   void OnCallback(const Watched& watched, const CUpti_CallbackData& data);
 
   // Calls that were in progress when the last window closed may never be seen to return.
-  void OnWindowOpening() { ++window_number_; }
+  void OnWindowOpening();
+  void OnUnseenCalls();
+  void OnGraphNodeCreated(uint64_t id);
   void OnStreamDestroyed() { ++streams_destroyed_; }
 
  private:

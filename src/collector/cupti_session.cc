@@ -97,7 +97,8 @@ void CuptiSession::Subscribe(bool driver_is_running) {
   }
   for (const auto id :
        {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING,
-        CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED,
+        CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
+        CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED,
         CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_DESTROY_STARTING}) {
     cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id);
   }
@@ -182,6 +183,7 @@ void CuptiSession::OnApiCallback(CUpti_CallbackDomain domain, CUpti_CallbackId i
       break;
     case ApiRole::kTeardown:
       if (entering) Flush();
+      calls_.OnUnseenCalls();
       break;
     default:
       calls_.OnCallback(*watched, data);
@@ -204,7 +206,9 @@ void CuptiSession::OnGraphCallback(CUpti_CallbackId id, const CUpti_GraphData& g
     if (node != nullptr) cupti_.get_graph_node_id(node, &node_id);
     return node_id;
   };
-  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) {
+  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) {
+    calls_.OnGraphNodeCreated(id_of(graph.node));
+  } else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) {
     journal_.Define(format::GraphNodeRecord{id_of(graph.node), id_of(graph.originalNode)});
   } else {
     const bool removed = id == CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_DESTROY_STARTING;

@@ -44,11 +44,12 @@ enum class RecordType : uint8_t {
   kSymbol = 35,
 
   // See deep_records.h.
-  kAccess = 48,
-  kKernelPointers = 49,
+  kTransfer = 48,
+  kKernelPointer = 49,
   kAllocation = 50,
-  kRelease = 51,
+  kUploadHash = 51,
   kSourceChange = 52,
+  kBlindSpot = 53,
 };
 inline constexpr unsigned kRecordTypes = 64;
 
@@ -161,6 +162,7 @@ struct CallRecord {
   uint64_t row_bytes = 0;
   uint64_t context = 0;
   uint64_t thread = 0;
+  uint64_t graph_node = 0;  // The one that a captured call made. In deep recordings only.
 };
 
 // What copies, kernels and memsets have in common.

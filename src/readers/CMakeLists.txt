@@ -22,6 +22,8 @@ traceanalyze_library(readers
     recording_definitions.cc
     recording_file.cc
     recording_graphs.cc
+    recording_memory.cc
     recording_process.cc
+    recording_stacks.cc
     unpack.cc
-  LIBRARIES traceanalyze_format traceanalyze_symbols traceanalyze_trace absl::strings simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB)
+  LIBRARIES traceanalyze_symbols traceanalyze_format traceanalyze_symbols traceanalyze_trace absl::strings simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB)

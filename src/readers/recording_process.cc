@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@
 #include "readers/cupti_values.h"
 #include "readers/recording_calls.h"
 #include "readers/recording_definitions.h"
+#include "readers/recording_memory.h"
+#include "readers/recording_stacks.h"
 
 namespace traceanalyze {
 namespace {
@@ -27,7 +30,12 @@ class ProcessReader {
       : file_(file),
         builder_(builder),
         definitions_(file, builder),
-        calls_(definitions_, builder) {}
+        calls_(definitions_, builder),
+        stacks_(file, builder) {
+    if (definitions_.process_record().deep != 0) {
+      memory_.emplace(file, definitions_.process(), builder);
+    }
+  }
 
   void Read() {
     builder_.losses()[Loss::kDamagedChunks] += file_.ForEachRecord(
@@ -45,12 +53,13 @@ class ProcessReader {
   using RecordType = format::RecordType;
 
   void TakeEvent(const format::Decoder& record) {
+    if (memory_) memory_->Take(record);
     switch (record.type()) {
       case RecordType::kCall: {
         const auto call = record.As<format::CallRecord>();
         if (call.row_bytes != 0) row_bytes_[call.correlation] = Saturated<uint32_t>(call.row_bytes);
         last_time_ = std::max(last_time_, TimeOf(call).end);
-        calls_.Take(call, kNone);
+        calls_.Take(call, stacks_[call.stack]);
         break;
       }
       case RecordType::kRangeStart:
@@ -114,6 +123,7 @@ class ProcessReader {
     op.time = TimeOf(record);
     op.stream = definitions_.StreamOf(record.placement);
     op.graph_node = definitions_.graphs().NodeThatRan(record.placement.graph_node);
+    if (memory_) memory_->TakeGraphNode(record.placement.graph_node, op.graph_node);
     op.channel = Saturated<uint16_t>(record.placement.channel);
     op.channel_kind = ChannelKindOf(Saturated<int>(record.placement.channel_type));
     last_time_ = std::max(last_time_, op.time.end);
@@ -202,6 +212,8 @@ class ProcessReader {
   TraceBuilder& builder_;
   RecordedDefinitions definitions_;
   RecordedCalls calls_;
+  ProcessStacks stacks_;
+  std::optional<RecordedMemory> memory_;
 
   absl::flat_hash_map<uint64_t, uint32_t> row_bytes_;  // By correlation.
   std::vector<format::RangeStartRecord> range_starts_;

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "collector/call_observer.h"
+#include "collector/deep/kernel_pointers.h"
+#include "collector/deep/upload_watch.h"
+
+namespace traceanalyze::collector {
+
+// Records addresses, allocations, kernels' pointers and uploads' hashes. It follows an argument
+// only after its call has succeeded, so a wrong one fails in the program as it would untraced.
+class DeepObserver : public CallObserver {
+ public:
+  DeepObserver(Journal& journal, bool sees_every_call, std::vector<ParameterQuery> queries);
+
+  void OnEnter(ApiCall& call) override;
+  void OnInnerExit(ApiCall& call) override;
+  void OnExit(ApiCall& call) override;
+  void OnUnseenCalls() override;
+
+ private:
+  void RecordDriverCall(ApiCall& call);
+
+  Journal& journal_;
+  KernelPointers kernels_;
+  UploadWatch uploads_;
+  std::atomic<bool> missed_calls_ = false;
+  std::atomic<bool> remarked_on_arguments_ = false;
+};
+
+}  // namespace traceanalyze::collector

@@ -1,0 +1,65 @@
+// What --deep adds. All are events, written before the CallRecord whose correlation they carry. If
+// that call was captured, its transfers and pointers belong to the graph node that it made.
+#pragma once
+
+#include <cstdint>
+
+#include "format/records.h"
+
+namespace traceanalyze::format {
+
+// The memory of a copy or memset. A batch has one for each copy, and a 3D copy one for each slice.
+struct TransferRecord {
+  static constexpr RecordType kType = RecordType::kTransfer;
+  uint64_t correlation = 0;
+  uint64_t destination = 0;  // Zero for a CUDA array, which has no address.
+  uint64_t source = 0;       // Likewise, and for a memset.
+  uint64_t row_bytes = 0;
+  uint64_t rows = 0;
+  uint64_t destination_pitch = 0;
+  uint64_t source_pitch = 0;
+};
+
+// A word among a kernel's arguments that looks like an address.
+struct KernelPointerRecord {
+  static constexpr RecordType kType = RecordType::kKernelPointer;
+  uint64_t address = 0;
+  uint64_t offset = 0;  // Within its argument.
+  uint64_t argument = 0;
+  uint64_t argument_bytes = 0;  // Zero where the arguments came as one block of unknown layout.
+  uint64_t correlation = 0;
+};
+
+struct AllocationRecord {
+  static constexpr RecordType kType = RecordType::kAllocation;
+  uint64_t correlation = 0;
+  uint64_t address = 0;
+  uint64_t bytes = 0;  // Zero for a free.
+};
+
+// XXH3 of an upload's source, as it was when the call returned.
+struct UploadHashRecord {
+  static constexpr RecordType kType = RecordType::kUploadHash;
+  uint64_t correlation = 0;
+  uint64_t hash = 0;
+};
+
+// By this call, the source of an earlier upload hashed differently.
+struct SourceChangeRecord {
+  static constexpr RecordType kType = RecordType::kSourceChange;
+  uint64_t correlation = 0;
+  uint64_t upload = 0;  // Its correlation.
+};
+
+// Something that limits what may be concluded.
+struct BlindSpotRecord {
+  static constexpr RecordType kType = RecordType::kBlindSpot;
+  enum Kind : uint64_t {
+    kUnseenCalls,  // This is the first call of a capture window, or after a context ended.
+    kGraphUpdate,  // This call may have changed the addresses in a graph.
+  };
+  uint64_t correlation = 0;
+  uint64_t kind = kUnseenCalls;
+};
+
+}  // namespace traceanalyze::format
