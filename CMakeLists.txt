@@ -12,6 +12,7 @@ endif()
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(Targets)
+include(Sanitizers)
 include(Embed)
 include(Cuda)
 
@@ -44,6 +45,8 @@ add_subdirectory(src/cli)
 if(TRACEANALYZE_HAVE_CUDA)
   add_subdirectory(workloads)
 endif()
+
+add_subdirectory(bench/scale)
 
 include(Install)
 

@@ -1,0 +1,4 @@
+add_executable(make_recording make_recording.cc)
+traceanalyze_configure(make_recording)
+target_link_libraries(make_recording PRIVATE traceanalyze_format)
+set_target_properties(make_recording PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench")

@@ -1,0 +1,12 @@
+option(TRACEANALYZE_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(TRACEANALYZE_FUZZ "Also build the libFuzzer program; needs Clang" OFF)
+
+if(TRACEANALYZE_SANITIZE OR TRACEANALYZE_FUZZ)
+  set(flags -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_link_options("$<$<LINK_LANGUAGE:CXX>:${flags}>")
+  list(APPEND flags -O1 -g1 -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  if(TRACEANALYZE_FUZZ)
+    list(APPEND flags -fsanitize=fuzzer-no-link)
+  endif()
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
+endif()
