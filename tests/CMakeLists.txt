@@ -9,6 +9,7 @@ add_subdirectory(calibration)
 add_subdirectory(hazards)
 add_subdirectory(workloads)
 add_subdirectory(symbols)
+add_subdirectory(install)
 add_subdirectory(readers)
 add_subdirectory(trace)
 

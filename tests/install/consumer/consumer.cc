@@ -1,0 +1,6 @@
+#include <traceanalyze/region.h>
+
+int main() {
+  traceanalyze::Region region("nothing");
+  region.End();
+}
