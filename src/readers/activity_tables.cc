@@ -155,7 +155,7 @@ void ActivityTables::ReadMemsets() {
   const OpColumns columns(*this, rows);
   const Column bytes = rows["bytes"];
   while (rows.Next()) {
-    columns.Add({.bytes = static_cast<uint64_t>(*bytes), .kind = OpKind::kMemset});
+    columns.Add(Op{.bytes = static_cast<uint64_t>(*bytes), .kind = OpKind::kMemset});
   }
 }
 

@@ -107,17 +107,17 @@ class NvprofReader : ActivityTables {
       if (*kind != kToDevice && *kind != kToHost && *kind != kBetweenDevices) continue;
       const StreamKey stream = {
           .process = process_, .device = *kind == kToHost ? *source : *destination, .stream = 0};
-      builder_.AddOp({.time = {*start, *end},
-                      .bytes = static_cast<uint64_t>(*bytes),
-                      .stream = builder_.topology().InternStream(stream),
-                      .count = 1,
-                      .kind = OpKind::kCopy,
-                      .direction = *kind == kToDevice ? Direction::kUpload
-                                   : *kind == kToHost ? Direction::kDownload
-                                                      : Direction::kPeer,
-                      .migration = MigrationOf(*cause),
-                      .source = MemoryKind::kManaged,
-                      .destination = MemoryKind::kManaged},
+      builder_.AddOp(Op{.time = {*start, *end},
+                        .bytes = static_cast<uint64_t>(*bytes),
+                        .stream = builder_.topology().InternStream(stream),
+                        .count = 1,
+                        .kind = OpKind::kCopy,
+                        .direction = *kind == kToDevice ? Direction::kUpload
+                                     : *kind == kToHost ? Direction::kDownload
+                                                        : Direction::kPeer,
+                        .migration = MigrationOf(*cause),
+                        .source = MemoryKind::kManaged,
+                        .destination = MemoryKind::kManaged},
                      0);
     }
   }

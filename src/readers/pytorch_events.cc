@@ -55,7 +55,7 @@ Category CategoryOf(const PytorchEvent& event) {
   return is_operator ? Category::kOperator : Category::kAnnotation;
 }
 
-Interval TimeOf(const PytorchEvent& event) {
+Interval EventTime(const PytorchEvent& event) {
   Nanos end = 0;
   if (!event.start || !event.duration ||
       __builtin_add_overflow(*event.start, *event.duration, &end)) {
@@ -138,12 +138,12 @@ void PytorchEvents::Add(const PytorchEvent& event) {
   if (event.phase == "M" && event.name == "process_name" && event.pid) {
     process_names_[*event.pid] = event.given_name;
   }
-  const Interval time = TimeOf(event);
+  const Interval time = EventTime(event);
   switch (CategoryOf(event)) {
     case Category::kCopy:
       return AddOp(event, CopyNamed(event.name, time));
     case Category::kMemset:
-      return AddOp(event, {.time = time, .kind = OpKind::kMemset});
+      return AddOp(event, Op{.time = time, .kind = OpKind::kMemset});
     case Category::kKernel: {
       Op kernel = {.time = time, .name = builder_.InternString(event.name)};
       SetLaunchShape(kernel, event.grid, event.block);

@@ -83,17 +83,17 @@ class ProcessReader {
       case RecordType::kKernel: {
         const auto kernel = record.As<format::KernelRecord>();
         kernels_ += uint64_t{kernel.placement.graph_node == 0};
-        AddOp(kernel, {.name = definitions_.KernelName(kernel.name),
-                       .count = Saturated<uint32_t>(kernel.blocks),
-                       .threads_per_block = Saturated<uint16_t>(kernel.threads_per_block),
-                       .kind = OpKind::kKernel});
+        AddOp(kernel, Op{.name = definitions_.KernelName(kernel.name),
+                         .count = Saturated<uint32_t>(kernel.blocks),
+                         .threads_per_block = Saturated<uint16_t>(kernel.threads_per_block),
+                         .kind = OpKind::kKernel});
         break;
       }
       case RecordType::kMemset: {
         const auto memset = record.As<format::MemsetRecord>();
-        AddOp(memset, {.bytes = memset.bytes,
-                       .kind = OpKind::kMemset,
-                       .destination = MemoryKindOf(Saturated<int>(memset.destination))});
+        AddOp(memset, Op{.bytes = memset.bytes,
+                         .kind = OpKind::kMemset,
+                         .destination = MemoryKindOf(Saturated<int>(memset.destination))});
         break;
       }
       case RecordType::kMigration:
@@ -145,16 +145,16 @@ class ProcessReader {
 
   void AddMigration(const format::MigrationRecord& record) {
     constexpr uint64_t kHostToDeviceCounter = 1;
-    builder_.AddOp({.time = TimeOf(record),
-                    .bytes = record.bytes,
-                    .stream = definitions_.StreamOf(format::Placement{.device = record.device}),
-                    .count = 1,
-                    .kind = OpKind::kCopy,
-                    .direction = record.counter == kHostToDeviceCounter ? Direction::kUpload
-                                                                        : Direction::kDownload,
-                    .migration = MigrationOf(Saturated<int>(record.cause)),
-                    .source = MemoryKind::kManaged,
-                    .destination = MemoryKind::kManaged},
+    builder_.AddOp(Op{.time = TimeOf(record),
+                      .bytes = record.bytes,
+                      .stream = definitions_.StreamOf(format::Placement{.device = record.device}),
+                      .count = 1,
+                      .kind = OpKind::kCopy,
+                      .direction = record.counter == kHostToDeviceCounter ? Direction::kUpload
+                                                                          : Direction::kDownload,
+                      .migration = MigrationOf(Saturated<int>(record.cause)),
+                      .source = MemoryKind::kManaged,
+                      .destination = MemoryKind::kManaged},
                    0);
   }
 
