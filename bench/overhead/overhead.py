@@ -70,7 +70,8 @@ class Subject:
         self._orders, self._answers = (open(pipe, "r+b", buffering=0) for pipe in pipes)
         with open(folder / "log", "wb") as log:
             self._process = subprocess.Popen([*command, *map(str, pipes)], cwd=folder, stdout=log,
-                                             stderr=log, start_new_session=True)
+                                             stderr=log, start_new_session=True,
+                                             env={**os.environ, "PYTHONHASHSEED": "0"})
 
     def order(self, count: int) -> None:
         self._orders.write(b"%d\n" % count)
@@ -136,8 +137,11 @@ class Benchmark:
         try:
             for subject in started:
                 subject.order(PROGRAMS[program].warm_up)
+            # Cores differ in speed. Other threads, the recorders' among them, stay free to move.
+            core = max(os.sched_getaffinity(0))
             for subject in started:
                 subject.answer()
+                os.sched_setaffinity(subject.pid, {core})
             yield started
         finally:
             for subject in started:

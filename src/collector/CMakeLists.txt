@@ -23,6 +23,7 @@ traceanalyze_library(collector_core
     run_analyzer.cc
     settings.cc
     thread_state.cc
+    window_history.cc
     deep/content_hash.cc
     deep/deep_observer.cc
     deep/driver_arguments.cc

@@ -83,8 +83,7 @@ format::MigrationRecord MigrationOf(const CuptiMigration& counter) {
 
 }  // namespace
 
-ActivityTranslator::Tally ActivityTranslator::Translate(uint8_t* buffer, size_t used_bytes) {
-  Tally tally;
+void ActivityTranslator::Translate(uint8_t* buffer, size_t used_bytes) {
   format::LossRecord loss;
   CUpti_Activity* activity = nullptr;
   while (used_bytes > 0) {
@@ -94,10 +93,9 @@ ActivityTranslator::Tally ActivityTranslator::Translate(uint8_t* buffer, size_t 
       if (result != CUPTI_ERROR_MAX_LIMIT_REACHED) ++loss.malformed;
       break;
     }
-    Add(*activity, tally, loss);
+    Add(*activity, loss);
   }
   if (loss.unfinished + loss.malformed > 0) log_->Add(loss);
-  return tally;
 }
 
 void ActivityTranslator::CountDropped() {
@@ -107,12 +105,13 @@ void ActivityTranslator::CountDropped() {
   }
 }
 
-void ActivityTranslator::Add(const CUpti_Activity& activity, Tally& tally,
-                             format::LossRecord& loss) {
+void ActivityTranslator::Add(const CUpti_Activity& activity, format::LossRecord& loss) {
   switch (activity.kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: {
       const auto& kernel = ActivityAs<CuptiKernel>(activity);
-      if (needs_call_ && kernel.correlationId == 0) break;
+      if (windows_ != nullptr && !cupti_.CanDisableKernels() &&
+          !windows_->HasCall(kernel.correlationId))
+        break;
       if (!IsFinished(kernel, loss)) break;
       log_->Add(KernelOf(kernel, journal_.Intern(TextOf(kernel.name))));
       break;
@@ -139,6 +138,7 @@ void ActivityTranslator::Add(const CUpti_Activity& activity, Tally& tally,
     }
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER: {
       const auto& counter = ActivityAs<CuptiMigration>(activity);
+      if (windows_ != nullptr && !windows_->HasMoment(static_cast<Nanos>(counter.start))) break;
       if (IsFinished(counter, loss)) log_->Add(MigrationOf(counter));
       break;
     }
@@ -171,7 +171,7 @@ void ActivityTranslator::Add(const CUpti_Activity& activity, Tally& tally,
     case CUPTI_ACTIVITY_KIND_RUNTIME:
     case CUPTI_ACTIVITY_KIND_DRIVER:
     case CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION:
-      ++tally.unasked_for;
+      saw_foreign_kind_ = true;
       break;
     default:
       break;

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 
 #include "collector/cupti.h"
 #include "collector/journal.h"
+#include "collector/window_history.h"
 
 namespace traceanalyze::collector {
 
@@ -13,31 +15,31 @@ namespace traceanalyze::collector {
 // Thread-safe.
 class ActivityTranslator {
  public:
-  struct Tally {
-    uint64_t unasked_for = 0;  // Records of kinds that only another client would have enabled.
-  };
-
-  // With `needs_call`, kernels that no watched call launched are left out.
-  ActivityTranslator(const Cupti& cupti, Journal& journal, bool needs_call)
+  // Unless `windows` is null, what happened outside them is left out.
+  ActivityTranslator(const Cupti& cupti, Journal& journal, const WindowHistory* windows)
       : cupti_(cupti),
         journal_(journal),
         log_(journal.NewLog(format::ChunkKind::kActivities)),
-        needs_call_(needs_call) {}
+        windows_(windows) {}
 
-  Tally Translate(uint8_t* buffer, size_t used_bytes);
+  void Translate(uint8_t* buffer, size_t used_bytes);
+
+  // Whether a record has come of a kind that only another client would have enabled.
+  bool saw_foreign_kind() const { return saw_foreign_kind_; }
 
   // Asks CUPTI how many records it has dropped since last asked, and records that.
   void CountDropped();
 
  private:
-  void Add(const CUpti_Activity& activity, Tally& tally, format::LossRecord& loss);
+  void Add(const CUpti_Activity& activity, format::LossRecord& loss);
   void AddOverhead(const CUpti_Activity& activity);
   void DefineDevice(const CuptiDevice& device);
 
   const Cupti& cupti_;
   Journal& journal_;
   std::shared_ptr<EventLog> log_;
-  bool needs_call_;
+  const WindowHistory* windows_;
+  std::atomic<bool> saw_foreign_kind_ = false;
 };
 
 }  // namespace traceanalyze::collector

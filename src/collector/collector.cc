@@ -210,8 +210,7 @@ bool Collector::Tick(bool awaited) noexcept {
     } else {
       PollSwitch();
       UpdateCapturing();
-      // Flushing would feed the other client's callbacks, which may not outlive it.
-      if ((awaited || ++ticks_ % kTicksPerFlush == 0) && !other_client_reported_) session_->Flush();
+      if (awaited || ++ticks_ % kTicksPerFlush == 0) session_->Flush();
     }
     LookForTrouble();
     Write(exiting);
@@ -232,8 +231,8 @@ void Collector::LookForTrouble() {
   if (!other_client_reported_) {
     if (const std::optional<std::string> client = session_->FindOtherClient()) {
       other_client_reported_ = true;
-      const std::string sentence =
-          "CUPTI was also used by " + *client + ", so either tool may have lost records.";
+      const std::string sentence = "CUPTI serves one tool at a time, and " + *client +
+                                   " asked for it too. Either tool may lack records.";
       journal_.Define(format::NoticeRecord{format::NoticeRecord::kOtherClient}, sentence);
       TellUser(sentence);
     }

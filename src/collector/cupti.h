@@ -32,6 +32,7 @@ struct Cupti {
   uint32_t version = 0;
 
   decltype(&cuptiGetResultString) get_result_string = nullptr;
+  decltype(&cuptiGetLastError) get_last_error = nullptr;
   decltype(&cuptiGetTimestamp) get_timestamp = nullptr;
   decltype(&cuptiSetThreadIdType) set_thread_id_type = nullptr;
   decltype(&cuptiGetStreamIdEx) get_stream_id = nullptr;
@@ -50,6 +51,9 @@ struct Cupti {
   decltype(&cuptiActivityFlushAll) flush_all = nullptr;
   decltype(&cuptiActivityGetNextRecord) get_next_record = nullptr;
   decltype(&cuptiActivityGetNumDroppedRecords) get_dropped_records = nullptr;
+
+  // Before 13.0 update 1, it can deadlock.
+  bool CanDisableKernels() const { return version >= k13_0_1; }
 
   // Throws std::runtime_error, naming the action and the result, unless that is success.
   void Require(CUptiResult result, const std::string& action) const;

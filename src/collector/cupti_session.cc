@@ -60,8 +60,9 @@ CuptiSession::CuptiSession(const Cupti& cupti, const Settings& settings, Journal
       clock_(UsesClock(cupti, CLOCK_MONOTONIC_RAW) ? CLOCK_MONOTONIC_RAW : CLOCK_REALTIME),  // WSL.
       journal_(journal),
       listener_(listener),
+      has_windows_(!settings.window.WholeRun()),
       calls_(cupti_, journal, settings, clock_),
-      activities_(cupti_, journal, /*needs_call=*/!settings.window.WholeRun()) {}
+      activities_(cupti_, journal, has_windows_ ? &windows_ : nullptr) {}
 
 void CuptiSession::Disown() { subscribed_session = nullptr; }
 
@@ -129,7 +130,12 @@ void CuptiSession::RegisterBufferCallbacks() {
 void CuptiSession::OnDriverRunning() {
   if (driver_is_running_.exchange(true)) return;
   cupti_.enable(CUPTI_ACTIVITY_KIND_PCIE);
+  FollowMigrations();
+}
 
+// From the first window on. Disabling this kind would stall the caller for two seconds.
+void CuptiSession::FollowMigrations() {
+  if (!driver_is_running_ || !capturing_ || follows_migrations_.exchange(true)) return;
   std::array<CUpti_ActivityUnifiedMemoryCounterConfig, 2> counters = {};
   counters[0].kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD;
   counters[1].kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH;
@@ -137,37 +143,40 @@ void CuptiSession::OnDriverRunning() {
     counter.scope = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES;
     counter.enable = 1;
   }
-  // Some platforms, Arm among them, cannot trace migrations.
-  has_migrations_ = cupti_.configure_migrations(counters.data(), counters.size()) == CUPTI_SUCCESS;
-  if (has_migrations_ && capturing_) cupti_.enable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+  if (cupti_.configure_migrations(counters.data(), counters.size()) != CUPTI_SUCCESS ||
+      cupti_.enable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) != CUPTI_SUCCESS) {
+    journal_.Remark("CUPTI cannot trace managed memory here, so no migrations are shown.");
+  }
 }
 
+// Calls are watched only while their operations are, so that a launch without its kernel means a
+// lost record.
 void CuptiSession::SetCapturing(bool on) {
+  constexpr CUpti_ActivityKind kKinds[] = {
+      CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET,
+      CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_OVERHEAD};
   if (capturing_.exchange(on) == on) return;
-  const auto set_callbacks = [&] {
-    for (const CallRecorder::Watched& watched : calls_.watched()) {
-      if (!watched.function.IsRecorded()) continue;
-      cupti_.enable_callback(on, subscriber_, watched.domain, watched.id);
-    }
-  };
-  // Calls are watched only while their operations are, so that a launch without its kernel means
-  // a lost record.
-  if (!on) set_callbacks();
-  for (const auto kind :
-       {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET,
-        CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_OVERHEAD}) {
-    // Disabling kernels can deadlock before 13.0 update 1.
-    const bool may_disable =
-        kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || cupti_.version >= Cupti::k13_0_1;
-    if (on) cupti_.Require(cupti_.enable(kind), "trace the GPU");
-    if (!on && may_disable) cupti_.disable(kind);
-  }
-  if (has_migrations_) {
-    (on ? cupti_.enable : cupti_.disable)(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
-  }
   if (on) {
+    FollowMigrations();
+    windows_.Open(ReadClock(clock_));
+    for (const auto kind : kKinds) cupti_.Require(cupti_.enable(kind), "trace the GPU");
     calls_.OnWindowOpening();
-    set_callbacks();
+    WatchCalls(true);
+    return;
+  }
+  WatchCalls(false);
+  windows_.Close(ReadClock(clock_));
+  for (const auto kind : kKinds) {
+    if (kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || cupti_.CanDisableKernels()) {
+      cupti_.disable(kind);
+    }
+  }
+}
+
+void CuptiSession::WatchCalls(bool on) {
+  for (const CallRecorder::Watched& watched : calls_.watched()) {
+    if (!watched.function.IsRecorded()) continue;
+    cupti_.enable_callback(on, subscriber_, watched.domain, watched.id);
   }
 }
 
@@ -185,7 +194,17 @@ void CuptiSession::OnApiCallback(CUpti_CallbackDomain domain, CUpti_CallbackId i
       if (entering) Flush();
       calls_.OnUnseenCalls();
       break;
+    case ApiRole::kWait:
+      // A client that CUPTI turned away leaves no sign but this thread's last error.
+      if (entering && cupti_.get_last_error() == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+        saw_other_client_ = true;
+      }
+      calls_.OnCallback(*watched, data);
+      break;
     default:
+      if (entering && has_windows_ && !cupti_.CanDisableKernels()) {
+        windows_.NoteCall(data.correlationId);
+      }
       calls_.OnCallback(*watched, data);
   }
 }
@@ -221,8 +240,9 @@ void CuptiSession::OnBufferFilled(uint8_t* buffer, size_t used_bytes) {
     if (buffer != nullptr) saw_other_client_ = true;
     return;
   }
-  if (activities_.Translate(buffer, used_bytes).unasked_for > 0) saw_other_client_ = true;
+  activities_.Translate(buffer, used_bytes);
   buffers_.TakeBack(buffer, used_bytes);
+  ++buffers_returned_;
 }
 
 void CuptiSession::Flush() {
@@ -232,15 +252,18 @@ void CuptiSession::Flush() {
 }
 
 void CuptiSession::FlushForGood() {
+  WatchCalls(false);  // Other threads may go on launching.
+  const uint64_t all_lent = buffers_returned_ + buffers_.lent();
   // Another client may have replaced the callbacks with its own, and be gone by now.
   RegisterBufferCallbacks();
   cupti_.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   activities_.CountDropped();
-  if (buffers_.lent() > 0) saw_other_client_ = true;
+  if (buffers_returned_ < all_lent) saw_other_client_ = true;
 }
 
 std::optional<std::string> CuptiSession::FindOtherClient() const {
-  if (saw_other_client_ || !UsesClock(cupti_, clock_)) return NameOfOtherClient();
+  if (saw_other_client_ || activities_.saw_foreign_kind() || !UsesClock(cupti_, clock_))
+    return NameOfOtherClient();
   return {};
 }
 

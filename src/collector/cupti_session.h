@@ -11,6 +11,7 @@
 #include "collector/cupti.h"
 #include "collector/journal.h"
 #include "collector/settings.h"
+#include "collector/window_history.h"
 
 namespace traceanalyze::collector {
 
@@ -53,6 +54,8 @@ class CuptiSession {
   template <typename Work>
   static void FromCallback(Work work) noexcept;
   void RegisterBufferCallbacks();
+  void WatchCalls(bool on);
+  void FollowMigrations();
   void OnApiCallback(CUpti_CallbackDomain domain, CUpti_CallbackId id,
                      const CUpti_CallbackData& data);
   void OnResourceCallback(CUpti_CallbackId id, const CUpti_ResourceData& data);
@@ -64,13 +67,16 @@ class CuptiSession {
   const clockid_t clock_;
   Journal& journal_;
   Listener& listener_;
+  const bool has_windows_;
+  WindowHistory windows_;
   CallRecorder calls_;
   ActivityTranslator activities_;
   BufferPool buffers_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
   std::atomic<bool> capturing_ = false;
   std::atomic<bool> driver_is_running_ = false;
-  std::atomic<bool> has_migrations_ = false;
+  std::atomic<bool> follows_migrations_ = false;
+  std::atomic<uint64_t> buffers_returned_ = 0;
   std::atomic<bool> saw_other_client_ = false;
 };
 

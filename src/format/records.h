@@ -107,7 +107,8 @@ struct StreamRecord {
   uint64_t priority = 0;  // A signed number.
 };
 
-// Instantiating a graph clones its nodes, and operations name the clones.
+// Instantiating a graph clones its nodes, and operations name the clones. A node's id has its
+// graph's in the upper 32 bits.
 struct GraphNodeRecord {
   static constexpr RecordType kType = RecordType::kGraphNode;
   uint64_t id = 0;

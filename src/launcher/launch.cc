@@ -103,6 +103,12 @@ void FinishRecording(const std::filesystem::path& folder, LaunchResult& result) 
     }
     ResolveStacks(path, file.contents());
   }
+  // The driver starts the collector even where it has no GPU.
+  if (result.processes > 0 && result.gpu_uuids.empty() && ProbeDriver().problem) {
+    result.processes = 0;
+  }
+  // Files that hold nothing would only make the next attempt refuse the folder.
+  if (result.processes == 0) RemoveRecording(folder);
 }
 
 }  // namespace

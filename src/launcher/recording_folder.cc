@@ -72,6 +72,10 @@ std::vector<fs::path> RecordingFilesIn(const fs::path& folder) {
   return files;
 }
 
+void RemoveRecording(const fs::path& folder) {
+  for (const fs::path& file : RecordingFilesIn(folder)) RemoveRecordingFile(file);
+}
+
 fs::path PrepareRecordingFolder(const fs::path& named, bool replace) {
   if (named.empty()) {
     throw Error(ExitCode::kUsage, "the recording's folder has an empty name", "Name a folder.");
@@ -82,12 +86,11 @@ fs::path PrepareRecordingFolder(const fs::path& named, bool replace) {
   if (!error) error = TryWritingIn(folder);
   if (error) throw CannotRecordIn(folder, error, "Name a folder that you can write in.");
 
-  const std::vector<fs::path> old_files = RecordingFilesIn(folder);
-  if (!old_files.empty() && !replace) {
+  if (!replace && !RecordingFilesIn(folder).empty()) {
     throw Error(ExitCode::kLauncherFailed, folder.string() + " already holds a recording",
                 "Name another folder, or add --force to replace that recording.");
   }
-  for (const fs::path& file : old_files) RemoveRecordingFile(file);
+  if (replace) RemoveRecording(folder);
   return fs::absolute(folder);
 }
 

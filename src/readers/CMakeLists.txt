@@ -26,4 +26,4 @@ traceanalyze_library(readers
     recording_process.cc
     recording_stacks.cc
     unpack.cc
-  LIBRARIES traceanalyze_symbols traceanalyze_format traceanalyze_symbols traceanalyze_trace absl::strings simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB)
+  LIBRARIES traceanalyze_symbols traceanalyze_format traceanalyze_symbols traceanalyze_trace absl::btree absl::strings simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB)

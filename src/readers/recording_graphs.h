@@ -1,8 +1,13 @@
 #pragma once
 
+#include <absl/container/btree_map.h>
+#include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <cstdint>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "format/records.h"
@@ -20,22 +25,23 @@ class RecordedGraphs {
   void Take(const format::GraphNodeRecord& node);
   void Take(const format::GraphEdgeRecord& edge);
 
-  // kNone for id zero, which an operation outside any graph has.
-  Index NodeThatRan(uint64_t id);
+  // kNone for id zero, which an operation outside any graph has. `launch` is its correlation.
+  Index NodeThatRan(uint64_t id, uint64_t launch);
 
   // Gives each node that ran its predecessors.
   void Finish();
 
  private:
-  struct Node {
-    std::vector<uint64_t> before;
-    bool is_clone = false;
-    Index index = kNone;  // If it ran.
-  };
+  std::optional<std::vector<Index>> Predecessors(uint64_t id);
 
   TraceBuilder& builder_;
   ProcessIndex process_;
-  absl::flat_hash_map<uint64_t, Node> nodes_;
+  absl::flat_hash_set<uint64_t> instantiated_;            // While the collector was watching.
+  absl::btree_set<std::pair<uint64_t, uint64_t>> edges_;  // To, and from.
+  absl::btree_map<uint64_t, Index> ran_;
+  absl::flat_hash_map<uint64_t, uint32_t> graph_of_launch_;
+  absl::flat_hash_set<uint32_t> nested_graphs_;  // Those that ran in one launch with another.
+  uint64_t steps_left_ = 0;
 };
 
 }  // namespace traceanalyze

@@ -122,7 +122,8 @@ class ProcessReader {
   void AddOp(const Record& record, Op op) {
     op.time = TimeOf(record);
     op.stream = definitions_.StreamOf(record.placement);
-    op.graph_node = definitions_.graphs().NodeThatRan(record.placement.graph_node);
+    op.graph_node =
+        definitions_.graphs().NodeThatRan(record.placement.graph_node, record.correlation);
     if (memory_) memory_->TakeGraphNode(record.placement.graph_node, op.graph_node);
     op.channel = Saturated<uint16_t>(record.placement.channel);
     op.channel_kind = ChannelKindOf(Saturated<int>(record.placement.channel_type));

@@ -36,7 +36,7 @@ def uploads(report: Json) -> int:
 
 def describe(report: Json) -> str:
     losses = {kind: count for kind, count in report["losses"].items() if count}
-    return f"{uploads(report)} uploads, {report['totals']['kernels']['count']} kernels, {losses=}"
+    return f"{uploads(report)} uploads, {report['totals']['kernels']} kernels, {losses=}"
 
 
 def record_command(bench: Bench, name: str, program: Command, *options: str) -> list[str]:
@@ -77,9 +77,10 @@ def check_window(bench: Bench, name: str, seconds: int, options: list[str], expe
               env={"TRACEANALYZE_CUPTI": cupti})
     report = bench.analyze(bench.output / name).result()
     # A window that opens by the clock may fall between an upload and its kernel.
-    paired = abs(uploads(report) - report["totals"]["kernels"]["count"]) <= 1
-    bench.expect(name, uploads(report) in expected and paired and report["complete"],
-                 describe(report))
+    paired = abs(uploads(report) - report["totals"]["kernels"]) <= 1
+    duration = report["window"]["duration_ns"] / 1e9  # Long if switching stalled the program.
+    bench.expect(name, uploads(report) in expected and paired and report["complete"]
+                 and duration < 1.5, f"{describe(report)}, over {duration:.3f} s")
 
 
 def check_live_capture(bench: Bench, name: str) -> None:
@@ -138,8 +139,9 @@ def check_regions(bench: Bench, name: str) -> None:
                             "-ltraceanalyze_collector", f"-Xlinker=-rpath={library}").result()
     reports = [bench.output / f"{name}-{index}.json" for index in range(2)]
     bench.run([program, *reports], env={"TRACEANALYZE_OUTPUT": bench.output / name})
-    counts = [uploads(json.loads(report.read_text())) for report in reports]
-    bench.expect(name, counts == [5, 7], f"{counts} uploads")
+    parsed = [json.loads(report.read_text()) for report in reports]
+    counts = [(uploads(report), report["totals"]["kernels"]) for report in parsed]
+    bench.expect(name, counts == [(5, 5), (7, 7)], f"uploads and kernels: {counts}")
 
 
 def check_ordering(bench: Bench, name: str, cupti: str = "") -> None:
@@ -147,7 +149,7 @@ def check_ordering(bench: Bench, name: str, cupti: str = "") -> None:
                      env={"TRACEANALYZE_CUPTI": cupti})
     report = bench.analyze(bench.output / name).result()
     totals = report["totals"]
-    counts = (uploads(report), totals["copies"]["d2h"]["count"], totals["kernels"]["count"])
+    counts = (uploads(report), totals["copies"]["d2h"]["count"], totals["kernels"])
     bench.expect(name, "cudaSuccess" in done.stdout and counts == (1, 3, 10) and report["complete"],
                  f"{report['sources'][0]['producer']}: {describe(report)}")
 
@@ -210,13 +212,16 @@ def cases() -> dict[str, Callable[[Bench, str], None]]:
     return found
 
 
+def prepare(bench: Bench) -> None:
+    for source in ("endings.cu", "windows.cu", "ordering.cu"):
+        bench.compile(source)
+
+
 def check(bench: Bench) -> None:
     def attempt(name: str, case: Callable[[Bench, str], None]) -> None:
         with bench.case(name):
             case(bench, name)
 
-    for source in ("endings.cu", "windows.cu", "ordering.cu"):
-        bench.compile(source)
     with ThreadPoolExecutor(max_workers=8) as pool:
         for name, case in cases().items():
             pool.submit(attempt, name, case)

@@ -69,6 +69,7 @@ struct State {
   size_t dropped = 0;
 };
 State& state = *new State;
+thread_local CUptiResult last_error = CUPTI_SUCCESS;
 thread_local uint32_t outer_correlation = 0;
 
 uint32_t Version() {
@@ -129,10 +130,8 @@ void Call(std::string_view name, const void* arguments, const std::function<void
                              .context = HandleOf<CUcontext>(kContext),
                              .contextUid = kContext,
                              .correlationId = outer_correlation};
-  if (watched) {
-    if (data.correlationId == 0) data.correlationId = ++state.correlation;
-    state.callback.load()(nullptr, DomainOf(name), id, &data);
-  }
+  if (data.correlationId == 0) data.correlationId = ++state.correlation;
+  if (watched) state.callback.load()(nullptr, DomainOf(name), id, &data);
   const uint32_t before = std::exchange(outer_correlation, data.correlationId);
   if (work) work(data.correlationId);
   outer_correlation = before;
@@ -180,11 +179,11 @@ extern "C" {
 
 CUresult cuInit(unsigned) {
   static const CUresult result = [] {
-    if (std::getenv("FAKE_NO_GPU") != nullptr) return CUDA_ERROR_NO_DEVICE;
     const char* tool = std::getenv("CUDA_INJECTION64_PATH");
     if (void* library = tool != nullptr ? dlopen(tool, RTLD_NOW) : nullptr) {
       reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
     }
+    if (std::getenv("FAKE_NO_GPU") != nullptr) return CUDA_ERROR_NO_DEVICE;
     Resource(CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
     DescribeMachine();
     return CUDA_SUCCESS;
@@ -219,8 +218,8 @@ CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t* id) {
 }
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle*, CUpti_CallbackFunc callback, void*) {
-  if (std::getenv("FAKE_SUBSCRIBED") != nullptr) {
-    return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  if (std::getenv("FAKE_SUBSCRIBED") != nullptr || state.callback != nullptr) {
+    return last_error = CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   }
   state.subscriber_pid = getpid();
   state.callback = callback;
@@ -292,6 +291,8 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext, uint32_t, size_t* dropp
   *dropped = std::exchange(state.dropped, 0);
   return CUPTI_SUCCESS;
 }
+
+CUptiResult cuptiGetLastError() { return std::exchange(last_error, CUPTI_SUCCESS); }
 
 CUptiResult cuptiGetResultString(CUptiResult, const char**) { return CUPTI_ERROR_UNKNOWN; }
 

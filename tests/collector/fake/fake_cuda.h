@@ -26,8 +26,7 @@ inline CUstream StreamHandle(uint32_t id) { return HandleOf<CUstream>(uintptr_t{
 
 uint64_t Now();
 
-// Makes an API call, named as CUPTI names it. `work` gets the correlation id, which is zero if
-// nobody watches the call.
+// Makes an API call, named as CUPTI names it. `work` gets the correlation id.
 void Call(std::string_view name, const void* arguments,
           const std::function<void(uint32_t)>& work = {}, uint32_t result = 0);
 

@@ -22,7 +22,7 @@ namespace {
 using Value = const std::string&;
 
 void Work(Value times) {
-  cuInit(0);
+  if (cuInit(0) != CUDA_SUCCESS) std::exit(98);
   for (int i = std::stoi(times); i > 0; --i) UploadAndLaunch();
 }
 
@@ -85,6 +85,7 @@ std::map<std::string, std::function<void(Value)>> Steps(const char* self) {
       {"pop", [](Value) { nvtxRangePop(); }},
       {"ranges", UseEveryKindOfRange},
       {"other-client", [](Value) { TakeOverBuffers(); }},
+      {"refused-client", [](Value) { cuptiSubscribe(nullptr, nullptr, nullptr); }},
       {"print", [](Value text) { std::puts(text.c_str()), std::fflush(stdout); }},
       {"await", Await},
       {"chdir", [](Value folder) { std::ignore = chdir(folder.c_str()); }},

@@ -1,7 +1,10 @@
-// Reports on two regions of itself, with 5 and 7 uploads, after it has begun to use CUDA.
+// Reports on two regions of itself, with 5 and 7 uploads and kernels, after it has begun to use
+// CUDA.
 #include <traceanalyze/region.h>
 
 #include <fstream>
+
+__global__ void Increment(int* value) { ++*value; }
 
 int main(int, char** argv) {
   int value = 0;
@@ -12,6 +15,7 @@ int main(int, char** argv) {
   const auto upload = [&](int times) {
     for (int i = 0; i < times; ++i) {
       cudaMemcpyAsync(device, &value, sizeof(value), cudaMemcpyHostToDevice, stream);
+      Increment<<<1, 1, 0, stream>>>(device);
     }
     cudaStreamSynchronize(stream);
   };

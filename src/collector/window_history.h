@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <mutex>
+
+#include "base/time.h"
+
+namespace traceanalyze::collector {
+
+// Remembers recent capture windows, to sift the kinds of record that CUPTI cannot safely be told to
+// stop making between them. Thread-safe.
+class WindowHistory {
+ public:
+  void Open(Nanos now);
+  void Close(Nanos now);
+
+  // A call was recorded in the latest window.
+  void NoteCall(uint32_t correlation);
+
+  bool HasCall(uint32_t correlation) const;
+  bool HasMoment(Nanos moment) const;
+
+ private:
+  struct Window {
+    Interval time;
+    uint32_t first_call = 0;  // Ids wrap, so the rest are counted from it.
+    uint32_t calls = 0;
+  };
+
+  mutable std::mutex mutex_;
+  std::deque<Window> windows_;  // Latest first.
+};
+
+}  // namespace traceanalyze::collector
