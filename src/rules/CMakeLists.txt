@@ -26,6 +26,7 @@ traceanalyze_library(rules
     catalog/pageable_copy.cc
     catalog/queue_aliasing.cc
     catalog/queue_full.cc
+    catalog/repeated_upload.cc
     catalog/single_stream.cc
     catalog/slow_copy.cc
     catalog/small_copies.cc

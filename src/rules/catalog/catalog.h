@@ -17,6 +17,7 @@ extern const Rule kManagedMigration;
 extern const Rule kPageableCopy;
 extern const Rule kQueueAliasing;
 extern const Rule kQueueFull;
+extern const Rule kRepeatedUpload;
 extern const Rule kSingleStream;
 extern const Rule kSlowCopy;
 extern const Rule kSmallCopies;
