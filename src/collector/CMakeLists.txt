@@ -31,6 +31,7 @@ traceanalyze_library(collector_core
     deep/upload_watch.cc
     stacks/loaded_modules.cc
     stacks/python_frames.cc
+    stacks/python_text.cc
     stacks/stack_capture.cc
     stacks/stack_memo.cc
     stacks/stack_table.cc

@@ -23,6 +23,10 @@ def probe(library: ctypes.CDLL = WITHOUT_GIL) -> None:
     lines.append(f"{library.CaptureStack()} {''.join(describe(sys._getframe()))}")
 
 
+def probe_from_worker() -> None:
+    lines.append(f"{WITHOUT_GIL.CaptureStackFromWorker()} {''.join(describe(sys._getframe()))}")
+
+
 def generate() -> Iterator[int]:
     probe()
     yield 1
@@ -45,7 +49,7 @@ class Tensor:
 def größe_測定(depth: int) -> None:
     if depth:
         größe_測定(depth - 1)
-    sorted([1], key=lambda _: bool(lines and [probe() for _ in range(2)]))
+    list(map(lambda _: probe(), range(2)))
 
 
 def work() -> None:
@@ -57,13 +61,17 @@ def work() -> None:
 
 def run_short_lived_code() -> None:
     for number in range(40):
-        exec(compile("\n" * (number % 5) + "probe()", f"cell_\U0001f600_{number % 3}.py", "exec"))
+        source = "\n" * (number % 5 * 90) + "probe()"
+        exec(compile(source, f"cell_\U0001f600_{number % 3}.py", "exec"))
         gc.collect(0)
 
 
 sys.setswitchinterval(1e-5)
 probe()
+probe_from_worker()
 run_short_lived_code()
+if sys.argv[3:] == ["spy"]:
+    WITHOUT_GIL.StartSpying()
 threads = [threading.Thread(target=job) for job in (work, work, work, run_short_lived_code)]
 for thread in threads:
     thread.start()

@@ -47,6 +47,12 @@ TEST_P(PythonStacksTest, MatchWhatTheInterpreterSays) {
   EXPECT_LT(stacks.nodes(), 200);
 }
 
+TEST_P(PythonStacksTest, CanBeReadFromAnotherThreadAtAnyMoment) {
+  const testing::Outcome run = testing::RunProgram(
+      {GetParam(), testing::SourceRoot() / "tests/stacks/python_stacks.py", probe_, file_, "spy"});
+  EXPECT_EQ(run.status, 0) << run.err;
+}
+
 INSTANTIATE_TEST_SUITE_P(Known, PythonStacksTest,
                          ::testing::Values("python3.10", "python3.11", "python3.12", "python3.13"));
 

@@ -8,8 +8,7 @@ namespace traceanalyze::collector {
 // XXH3 of memory that is known to be mapped.
 uint64_t HashMemory(uint64_t address, uint64_t bytes);
 
-// The same of any address, or nothing if some of it cannot be read. The kernel does the reading, so
-// a device pointer or an unmapped page causes no fault.
+// The same of any address, or nothing if some of it cannot be read.
 std::optional<uint64_t> TryHashMemory(uint64_t address, uint64_t bytes);
 
 }  // namespace traceanalyze::collector

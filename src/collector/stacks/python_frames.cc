@@ -6,62 +6,160 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
 #include <string_view>
+#include <type_traits>
 
+#include "collector/process_memory.h"
 #include "collector/stacks/python_layout.h"
+#include "collector/stacks/python_text.h"
 #include "collector/stacks/stack_id.h"
 
 namespace traceanalyze::collector {
 namespace {
 
-template <typename T = const char*>
-T PythonField(const char* object, ptrdiff_t offset) {
-  T value;
-  std::memcpy(&value, object + offset, sizeof(value));
-  return value;
-}
+struct LiveMemory {
+  template <typename T = uintptr_t>
+  T Read(uintptr_t address) const {
+    T value;
+    std::memcpy(&value, reinterpret_cast<const void*>(address), sizeof(value));
+    return value;
+  }
+  std::string_view Bytes(uintptr_t address, size_t bytes) const {
+    return {reinterpret_cast<const char*>(address), bytes};
+  }
+};
+
+// What cannot be read is zero, or empty.
+class DoubtfulMemory {
+ public:
+  template <typename T = uintptr_t>
+  T Read(uintptr_t address) {
+    const uintptr_t start = address & -kBlockBytes;
+    auto block = std::ranges::find(blocks_, start, &Block::start);
+    if (block == blocks_.end()) {
+      block = blocks_.begin() + next_block_++ % blocks_.size();
+      block->start = start;
+      if (!TryCopyMemory(block->bytes.data(), start, kBlockBytes)) block->bytes = {};
+    }
+    T value = {};
+    std::memcpy(&value, &block->bytes[address - start],
+                std::min(sizeof(value), start + kBlockBytes - address));
+    return value;
+  }
+
+  // Valid until the next call.
+  std::string_view Bytes(uintptr_t address, size_t bytes) {
+    constexpr size_t kMaxBytes = 1 << 20;
+    text_.resize(std::min(bytes, kMaxBytes));
+    return TryCopyMemory(text_.data(), address, text_.size()) ? text_ : std::string_view();
+  }
+
+ private:
+  static constexpr uintptr_t kBlockBytes = 512;
+  struct Block {
+    uintptr_t start = 0;
+    std::array<char, kBlockBytes> bytes = {};
+  };
+  std::array<Block, 4> blocks_;
+  size_t next_block_ = 0;
+  std::string text_;
+};
+
+template <typename Memory>
+class FrameReader {
+ public:
+  explicit FrameReader(const PythonLayout& layout) : layout_(layout) {}
+
+  void Walk(uintptr_t thread, uintptr_t code_type, PythonStack& stack) {
+    uintptr_t frame = memory_.Read(thread + layout_.thread_frame);
+    if (frame != 0 && layout_.cframe_frame != PythonLayout::kAbsent) {
+      frame = memory_.Read(frame + layout_.cframe_frame);
+    }
+    for (size_t steps = 0; frame != 0 && steps < kMaxStackDepth;
+         ++steps, frame = memory_.Read(frame + layout_.frame_caller)) {
+      if (layout_.frame_owner != PythonLayout::kAbsent &&
+          Read<char>(frame + layout_.frame_owner) == PythonLayout::kOwnedByCStack) {
+        continue;
+      }
+      const uintptr_t code = memory_.Read(frame + layout_.frame_code);
+      if (code == 0 || memory_.Read(code + PythonLayout::kObjectType) != code_type) continue;
+      if (Read<int>(code + layout_.code_first_line) == 0) continue;  // 3.13 has such shims.
+      const uintptr_t at = frame + layout_.frame_instruction;
+      const int64_t instruction =
+          Is310() ? 2 * int64_t{Read<int>(at)} : Read<int64_t>(at) - code - layout_.code_size;
+      stack.frames[stack.depth++] = {code, instruction};
+      stack.hash = MixWord(stack.hash, Fingerprint(code) + instruction);
+    }
+  }
+
+  PythonLine Describe(const PythonStack::Frame& frame) {
+    const auto text = [&](int field) {
+      const Text found = TextAt(frame.code + field);
+      return PythonTextToUtf8(found.units, found.unit_size);
+    };
+    PythonLine line = {text(layout_.code_name), text(layout_.code_file)};
+    line.line = (Is310() ? LineInTableOf310 : LineInTableOf311)(
+        LineTable(frame.code), Read<int>(frame.code + layout_.code_first_line), frame.instruction);
+    return line;
+  }
+
+ private:
+  struct Text {
+    std::string_view units;
+    size_t unit_size = 1;
+  };
+
+  template <typename T>
+  T Read(uintptr_t address) {
+    return memory_.template Read<T>(address);
+  }
+
+  bool Is310() const { return &layout_ == &kPythonLayouts.front(); }
+
+  // The compiler's strings are compact: their characters follow the header.
+  Text TextAt(uintptr_t field) {
+    const uintptr_t string = memory_.Read(field);
+    const auto state = Read<uint8_t>(string + PythonLayout::kStringState);
+    const size_t unit_size = state >> 2 & 7;
+    const bool is_compact = (state & 0x20) != 0;
+    const bool is_ascii = (state & 0x40) != 0;
+    if (!is_compact || unit_size == 0 || unit_size > 4) return {};
+    return {memory_.Bytes(string + (is_ascii ? layout_.ascii_data : layout_.unicode_data),
+                          memory_.Read(string + PythonLayout::kObjectLength) * unit_size),
+            unit_size};
+  }
+
+  std::string_view LineTable(uintptr_t code) {
+    const uintptr_t table = memory_.Read(code + layout_.code_line_table);
+    return memory_.Bytes(table + PythonLayout::kBytesData,
+                         memory_.Read(table + PythonLayout::kObjectLength));
+  }
+
+  // Code that exec or a notebook compiles is soon freed, and the next lands at the same address. So
+  // where it is cheap, this also takes in the file's name and the start of the line table.
+  uint64_t Fingerprint(uintptr_t code) {
+    uint64_t hash = MixWord(code, Read<uint32_t>(code + layout_.code_first_line));
+    hash = MixWord(hash, memory_.Read(code + layout_.code_name));
+    hash = MixWord(hash, memory_.Read(code + layout_.code_line_table));
+    if constexpr (std::is_same_v<Memory, LiveMemory>) {
+      constexpr size_t kLineTableBytes = 32;
+      for (const std::string_view bytes :
+           {TextAt(code + layout_.code_file).units, LineTable(code).substr(0, kLineTableBytes)}) {
+        hash = MixWord(hash, XXH3_64bits(bytes.data(), bytes.size()));
+      }
+    }
+    return hash;
+  }
+
+  const PythonLayout& layout_;
+  Memory memory_;
+};
 
 template <typename Pointer>
 bool FindPythonSymbol(const char* name, Pointer& pointer) {
   pointer = reinterpret_cast<Pointer>(dlsym(RTLD_DEFAULT, name));
-  return pointer != nullptr;
-}
-
-struct PythonText {
-  std::string_view units;
-  size_t unit_size = 1;
-};
-
-// Asking CPython for UTF-8 would allocate, which needs the GIL. The compiler's strings are compact:
-// their characters follow the header. Any other reads as empty.
-PythonText TextOf(const char* string, const PythonLayout& layout) {
-  const auto state = PythonField<uint8_t>(string, PythonLayout::kStringState);
-  const size_t unit_size = state >> 2 & 7;
-  const bool is_compact = (state & 0x20) != 0;
-  const bool is_ascii = (state & 0x40) != 0;
-  if (!is_compact) return {};
-  const auto length = PythonField<size_t>(string, PythonLayout::kObjectLength);
-  return {{string + (is_ascii ? layout.ascii_data : layout.unicode_data), length * unit_size},
-          unit_size};
-}
-
-std::string ToUtf8(PythonText text) {
-  std::string utf8;
-  for (size_t at = 0; at < text.units.size(); at += text.unit_size) {
-    uint32_t point = 0;
-    std::memcpy(&point, &text.units[at], text.unit_size);
-    // U+DC80 to U+DCFF stand for the bytes of a file name that are not UTF-8.
-    if (point < 0x80 || (point >= 0xdc80 && point <= 0xdcff)) {
-      utf8 += static_cast<char>(point);
-      continue;
-    }
-    const int trailing = point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-    utf8 += static_cast<char>(0xff80 >> trailing | point >> 6 * trailing);
-    for (int rest = trailing - 1; rest >= 0; --rest) {
-      utf8 += static_cast<char>(0x80 | (point >> 6 * rest & 0x3f));
-    }
-  }
-  return utf8;
+  return pointer != Pointer{};
 }
 
 }  // namespace
@@ -73,79 +171,50 @@ PythonInterpreter::PythonInterpreter() {
     return;
   }
   const std::string_view version = get_version();
-  const auto* layout = std::find_if(
-      kPythonLayouts.begin(), kPythonLayouts.end(),
-      [version](const PythonLayout& known) { return version.starts_with(known.version); });
-  const char* type_type = nullptr;
+  const auto* layout = std::ranges::find_if(kPythonLayouts, [version](const PythonLayout& known) {
+    return version.starts_with(known.version);
+  });
+  const LiveMemory memory;
+  uintptr_t type_type = 0;
   // Free-threaded and reference-tracing builds have larger object headers, and fail the last two.
   if (layout != kPythonLayouts.end() && FindPythonSymbol("PyType_Type", type_type) &&
       FindPythonSymbol("PyCode_Type", code_type_) &&
-      FindPythonSymbol("PyCode_Addr2Line", line_of_instruction_) &&
       FindPythonSymbol("PyGILState_GetThisThreadState", this_thread_state_) &&
       (FindPythonSymbol("Py_IsFinalizing", is_finalizing_) ||
        FindPythonSymbol("_Py_IsFinalizing", is_finalizing_)) &&
-      PythonField(code_type_, PythonLayout::kObjectType) == type_type &&
-      PythonField<int64_t>(code_type_, PythonLayout::kTypeBasicSize) == layout->code_size) {
+      memory.Read(code_type_ + PythonLayout::kObjectType) == type_type &&
+      memory.Read<int64_t>(code_type_ + PythonLayout::kTypeBasicSize) == layout->code_size) {
     layout_ = layout;
   } else {
     unknown_version_ = version.substr(0, version.find(" ("));
   }
 }
 
-const char* PythonInterpreter::InnermostFrame() const {
+uintptr_t PythonInterpreter::ThisThread() const {
   // An exiting interpreter frees the state of its daemon threads without stopping them.
-  if (layout_ == nullptr || is_finalizing_() != 0) return nullptr;
-  const char* thread = this_thread_state_();
-  if (thread == nullptr) return nullptr;
-  const char* frame = PythonField(thread, layout_->thread_frame);
-  if (frame == nullptr || layout_->cframe_frame == PythonLayout::kAbsent) return frame;
-  return PythonField(frame, layout_->cframe_frame);
+  if (layout_ == nullptr || is_finalizing_() != 0) return 0;
+  return reinterpret_cast<uintptr_t>(this_thread_state_());
 }
 
-// Code that exec or a notebook compiles is soon freed, and the next lands at the same address. So
-// this also takes in the file's name and the start of the line table.
-uint64_t PythonInterpreter::Fingerprint(const char* code) const {
-  constexpr size_t kLineTableBytes = 32;
-  const std::string_view file = TextOf(PythonField(code, layout_->code_file), *layout_).units;
-  const char* table = PythonField(code, layout_->code_line_table);
-  const auto table_bytes = PythonField<size_t>(table, PythonLayout::kObjectLength);
-  const auto first_line = PythonField<uint32_t>(code, layout_->code_first_line);
-  uint64_t hash = MixWord(reinterpret_cast<uintptr_t>(code), table_bytes << 32 | first_line);
-  hash = MixWord(hash, PythonField<uint64_t>(code, layout_->code_name));
-  hash = MixWord(hash, XXH3_64bits(file.data(), file.size()));
-  return MixWord(
-      hash, XXH3_64bits(table + PythonLayout::kBytesData, std::min(table_bytes, kLineTableBytes)));
+void PythonInterpreter::WalkOwn(uintptr_t this_thread, PythonStack& stack) const {
+  stack.depth = stack.hash = 0;
+  stack.is_own = true;
+  if (this_thread != 0) FrameReader<LiveMemory>(*layout_).Walk(this_thread, code_type_, stack);
 }
 
-void PythonInterpreter::Walk(PythonStack& stack) const {
-  stack.depth = 0;
-  stack.hash = 0;
-  for (const char* frame = InnermostFrame(); frame != nullptr && stack.depth < kMaxStackDepth;
-       frame = PythonField(frame, layout_->frame_caller)) {
-    if (layout_->frame_owner != PythonLayout::kAbsent &&
-        frame[layout_->frame_owner] == PythonLayout::kOwnedByCStack) {
-      continue;
-    }
-    const char* code = PythonField(frame, layout_->frame_code);
-    if (code == nullptr || PythonField(code, PythonLayout::kObjectType) != code_type_) continue;
-    if (PythonField<int>(code, layout_->code_first_line) == 0) continue;  // 3.13 has such shims.
-    const bool counts_instructions = layout_ == &kPythonLayouts.front();
-    const int instruction =
-        counts_instructions
-            ? 2 * PythonField<int>(frame, layout_->frame_instruction)
-            : static_cast<int>(PythonField(frame, layout_->frame_instruction) - code) -
-                  layout_->code_size;
-    stack.frames[stack.depth++] = {code, instruction};
-    stack.hash = MixWord(stack.hash, Fingerprint(code) + instruction);
+void PythonInterpreter::WalkOther(uintptr_t thread, PythonStack& stack) const {
+  stack.depth = stack.hash = 0;
+  stack.is_own = false;
+  if (thread != 0) FrameReader<DoubtfulMemory>(*layout_).Walk(thread, code_type_, stack);
+}
+
+std::vector<PythonLine> PythonInterpreter::Describe(const PythonStack& stack) const {
+  std::vector<PythonLine> lines;
+  for (const PythonStack::Frame& frame : std::span(stack.frames.data(), stack.depth)) {
+    lines.push_back(stack.is_own ? FrameReader<LiveMemory>(*layout_).Describe(frame)
+                                 : FrameReader<DoubtfulMemory>(*layout_).Describe(frame));
   }
-}
-
-// PyCode_Addr2Line only reads the line table; CPython's fault handler calls it without the GIL too.
-PythonLine PythonInterpreter::Describe(const PythonStack::Frame& frame) const {
-  const int line = line_of_instruction_(frame.code, frame.instruction);
-  return {.function = ToUtf8(TextOf(PythonField(frame.code, layout_->code_name), *layout_)),
-          .file = ToUtf8(TextOf(PythonField(frame.code, layout_->code_file), *layout_)),
-          .line = static_cast<uint32_t>(std::max(line, 0))};
+  return lines;
 }
 
 }  // namespace traceanalyze::collector

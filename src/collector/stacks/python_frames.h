@@ -1,7 +1,4 @@
-// Reads the calling thread's Python frames straight from CPython's memory.
-//
-// This needs no GIL. A thread's frames change only when that thread runs Python, and it is busy
-// calling us. They keep their code objects alive, and what is read of those never changes.
+// Reads Python frames straight from CPython's memory, without the GIL.
 #pragma once
 
 #include <array>
@@ -9,20 +6,22 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "collector/stacks/unwind.h"
 
 namespace traceanalyze::collector {
 
-// Innermost first. Valid until the thread returns to Python.
+// Innermost first.
 struct PythonStack {
   struct Frame {
-    const char* code;
-    int instruction;  // In bytes.
+    uintptr_t code;
+    int64_t instruction;  // In bytes.
   };
   size_t depth = 0;
   std::array<Frame, kMaxStackDepth> frames;
   uint64_t hash = 0;  // Equal for equal stacks.
+  bool is_own = true;
 };
 
 struct PythonLine {
@@ -41,21 +40,26 @@ class PythonInterpreter {
   // The version of an interpreter that is present but cannot be read, such as "3.9.2".
   const std::optional<std::string>& unknown_version() const { return unknown_version_; }
 
-  // Leaves `stack` empty without a known interpreter, or on a thread that is not running Python.
-  void Walk(PythonStack& stack) const;
+  // The calling thread's PyThreadState. Zero if it has none, or without a known interpreter.
+  uintptr_t ThisThread() const;
 
-  PythonLine Describe(const PythonStack::Frame& frame) const;
+  // A thread's frames change only when it runs Python, and the calling thread is busy here. They
+  // keep their code objects alive, and what is read of those never changes.
+  void WalkOwn(uintptr_t this_thread, PythonStack& stack) const;
+
+  // The other thread may be running, or gone, so every read is a checked system call. The stack is
+  // exact if that thread is waiting.
+  void WalkOther(uintptr_t thread, PythonStack& stack) const;
+
+  // Must come before the calling thread returns to Python.
+  std::vector<PythonLine> Describe(const PythonStack& stack) const;
 
  private:
-  const char* InnermostFrame() const;
-  uint64_t Fingerprint(const char* code) const;
-
   const PythonLayout* layout_ = nullptr;
   std::optional<std::string> unknown_version_;
-  const char* code_type_ = nullptr;
+  uintptr_t code_type_ = 0;
   int (*is_finalizing_)() = nullptr;
-  const char* (*this_thread_state_)() = nullptr;
-  int (*line_of_instruction_)(const char*, int) = nullptr;
+  void* (*this_thread_state_)() = nullptr;
 };
 
 }  // namespace traceanalyze::collector

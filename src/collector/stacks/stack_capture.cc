@@ -1,10 +1,11 @@
 #include "collector/stacks/stack_capture.h"
 
+#include <algorithm>
 #include <memory>
+#include <optional>
 #include <span>
 #include <system_error>
 #include <unordered_map>
-#include <vector>
 
 #include "collector/stacks/stack_memo.h"
 
@@ -18,6 +19,7 @@ struct StackCapture::ThreadCache {
   size_t counted = 0;  // Its share of the total.
   bool use_memo = kReturnSlotsAreKnown;
   uintptr_t beyond_stack = UINTPTR_MAX;  // Thread-local variables lie just above the stack.
+  std::optional<bool> is_employed;
   StackMemo memo;
   std::unordered_map<uint64_t, StackId> by_hash;
   // Here because the program's threads may have small stacks.
@@ -45,8 +47,14 @@ StackCapture::~StackCapture() {
 
 [[gnu::noinline]] StackId StackCapture::Capture(const void* callee, const void* local) {
   ThreadCache& cache = CacheOfThisThread();
-  python_.Walk(cache.python);
-  if (cache.python.depth > 0) return CapturePython(cache, cache.python);
+  const uintptr_t python_thread = python_.ThisThread();
+  python_.WalkOwn(python_thread, cache.python);
+  if (cache.python.depth > 0) {
+    if (last_python_thread_.load(std::memory_order_relaxed) != python_thread) {
+      last_python_thread_.store(python_thread, std::memory_order_relaxed);
+    }
+    return CapturePython(cache, cache.python);
+  }
 
   constexpr uintptr_t kNearby = 64 << 10;
   const void* here = __builtin_frame_address(0);
@@ -61,6 +69,23 @@ StackCapture::~StackCapture() {
   if (id != kNoStack || !is_nearby) return id;
   cache.beyond_stack = address;
   return Capture(callee, nullptr);
+}
+
+StackId StackCapture::CaptureEmployer(std::string_view library) {
+  const uintptr_t employer = last_python_thread_.load(std::memory_order_relaxed);
+  if (employer == 0 || python_.ThisThread() != 0) return kNoStack;
+  ThreadCache& cache = CacheOfThisThread();
+  if (!cache.is_employed) {
+    unwinder_.Unwind(cache.native);
+    cache.is_employed = std::ranges::any_of(
+        FindLoadedModules({cache.native.return_addresses.data(), cache.native.depth}),
+        [library](const LoadedModule& module) {
+          return module.path.find(library, module.path.rfind('/') + 1) != std::string::npos;
+        });
+  }
+  if (!*cache.is_employed) return kNoStack;
+  python_.WalkOther(employer, cache.python);
+  return cache.python.depth > 0 ? CapturePython(cache, cache.python) : kNoStack;
 }
 
 StackCapture::ThreadCache& StackCapture::CacheOfThisThread() {
@@ -88,11 +113,7 @@ StackId StackCapture::CapturePython(ThreadCache& cache, const PythonStack& stack
   if (const auto known = cache.by_hash.find(stack.hash); known != cache.by_hash.end()) {
     return known->second;
   }
-  std::vector<PythonLine> lines;
-  for (const PythonStack::Frame& frame : std::span(stack.frames.data(), stack.depth)) {
-    lines.push_back(python_.Describe(frame));
-  }
-  const StackId id = cache.by_hash[stack.hash] = table_.AddPython(lines);
+  const StackId id = cache.by_hash[stack.hash] = table_.AddPython(python_.Describe(stack));
   KeepWithinBudget(cache);
   return id;
 }

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "collector/journal.h"
 #include "collector/stacks/python_frames.h"
@@ -32,6 +33,10 @@ class StackCapture {
   // share a stripped module. If `local` is not nearby on the stack, no frame is left out.
   StackId Capture(const void* callee, const void* local);
 
+  // For a native thread that runs inside `library`, which must always be the same: where the Python
+  // thread that last called Capture is now. Otherwise kNoStack. It takes a system call a frame.
+  StackId CaptureEmployer(std::string_view library);
+
  private:
   struct ThreadCache;
 
@@ -45,6 +50,7 @@ class StackCapture {
   const FastUnwinder unwinder_;
   const size_t max_cache_entries_;
   std::atomic<size_t> cache_entries_ = 0;
+  std::atomic<uintptr_t> last_python_thread_ = 0;
   // Unlike a thread_local object, a key's value outlives the main thread's exit handlers, which
   // often call CUDA.
   pthread_key_t cache_key_ = {};
