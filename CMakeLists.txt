@@ -39,6 +39,7 @@ add_subdirectory(src/analysis)
 add_subdirectory(src/hazards)
 
 add_subdirectory(src/report)
+add_subdirectory(src/compare)
 
 add_subdirectory(src/cli)
 

@@ -22,7 +22,10 @@ void AddSaturating(Number& sum, Number more) {
   if (__builtin_add_overflow(sum, more, &sum)) sum = std::numeric_limits<Number>::max();
 }
 
-Volume VolumeOf(const Op& op) { return {1, op.bytes, op.time.duration()}; }
+Volume VolumeOf(const Op& op) {
+  const uint64_t count = op.kind == OpKind::kCopy ? std::max<uint32_t>(op.count, 1) : 1;
+  return {count, op.bytes, op.time.duration()};
+}
 
 class StreamMeter {
  public:
@@ -64,8 +67,10 @@ class DeviceMeter {
     any_.Append(op.time);
     if (op.kind == OpKind::kKernel) kernels_.Append(op.time);
     if (op.kind != OpKind::kCopy || op.direction == Direction::kNotACopy) return;
-    const int size_log2 = std::min<int>(63, std::bit_width(std::max<uint64_t>(op.bytes, 1) - 1));
-    sizes_[{op.direction, HostMemoryOf(op), size_log2}].Add(VolumeOf(op));
+    const Volume volume = VolumeOf(op);
+    const uint64_t size = std::max<uint64_t>(volume.bytes / volume.count, 1);
+    sizes_[{op.direction, HostMemoryOf(op), std::min<int>(63, std::bit_width(size - 1))}].Add(
+        volume);
     if (op.CrossesLink()) AddLinkCopy(op);
   }
 

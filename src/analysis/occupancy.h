@@ -12,7 +12,7 @@
 
 namespace traceanalyze {
 
-// Some operations, with the plain sum of their durations.
+// Some operations, with the plain sum of their durations. A batch counts as each of its copies.
 struct Volume {
   uint64_t count = 0;
   uint64_t bytes = 0;

@@ -74,14 +74,6 @@ void WriteDirectly(const fs::path& file, const std::string& name, const Writer& 
   if (!out) throw CannotWrite(name, errno);
 }
 
-// Whether renaming over `file` would replace a device or a pipe, or leave a stream that this
-// process was given, such as /dev/stdout, writing to a file without a name.
-bool IsStream(const fs::path& file) {
-  std::error_code ignored;
-  return fs::is_other(file, ignored) || fs::equivalent(file, "/dev/stdout", ignored) ||
-         fs::equivalent(file, "/dev/stderr", ignored);
-}
-
 // Follows links, so that it is their target that is replaced.
 fs::path FinalTarget(const fs::path& file) {
   std::error_code error;
@@ -91,6 +83,12 @@ fs::path FinalTarget(const fs::path& file) {
 }
 
 }  // namespace
+
+bool IsStream(const fs::path& file) {
+  std::error_code ignored;
+  return fs::is_other(file, ignored) || fs::equivalent(file, "/dev/stdout", ignored) ||
+         fs::equivalent(file, "/dev/stderr", ignored);
+}
 
 void RequireWritable(const fs::path& file) {
   if (IsStream(file)) return;

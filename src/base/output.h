@@ -9,8 +9,11 @@ namespace traceanalyze {
 
 using Writer = std::function<void(std::ostream&)>;
 
+// Whether `file` is a device, a pipe, or where this process's own output goes.
+bool IsStream(const std::filesystem::path& file);
+
 // Writes beside `file` and then renames, so that a failure or Ctrl-C leaves what was there before
-// and nothing else. A device or pipe is written directly. Throws Error. For one thread at a time.
+// and nothing else. A stream is written directly. Throws Error. For one thread at a time.
 void WriteFileAtomically(const std::filesystem::path& file, const Writer& write);
 
 // Throws the Error that writing `file` is bound to, so that it comes before any long work.

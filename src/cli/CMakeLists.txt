@@ -1,14 +1,17 @@
 add_executable(traceanalyze
   analyze.cc
   calibrate.cc
+  check.cc
   command.cc
   completion.cc
+  diff.cc
   doctor.cc
   explain.cc
   generate.cc
   inputs.cc
   main.cc
   man_page.cc
+  merge.cc
   outputs.cc
   parser.cc
   progress.cc
@@ -17,11 +20,13 @@ add_executable(traceanalyze
   recording.cc
   reporting.cc
   run.cc
+  summaries.cc
   workload_program.cc
   workloads.cc)
 traceanalyze_configure(traceanalyze)
 target_link_libraries(traceanalyze PRIVATE
   traceanalyze_calibration
+  traceanalyze_compare
   traceanalyze_launcher
   traceanalyze_readers
   traceanalyze_report

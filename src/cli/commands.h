@@ -10,7 +10,10 @@ namespace traceanalyze {
 Command AnalyzeCommand();
 Command CalibrateCommand();
 Command DoctorCommand();
+Command CheckCommand();
+Command DiffCommand();
 Command ExplainCommand();
+Command MergeCommand();
 Command GenerateCommand(const std::vector<Command>& commands);  // Describes them when it runs.
 Command RecordCommand();
 Command RunCommand();

@@ -1,10 +1,8 @@
 #include <absl/strings/str_join.h>
 
-#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "base/error.h"
 #include "base/output.h"
@@ -16,14 +14,10 @@ namespace {
 
 // The page of `rule`, or without one the name of every rule.
 std::string Explanation(const std::optional<std::string>& rule) {
-  std::vector<std::string> names;
-  for (const EmbeddedFile& page : RulePages()) {
-    names.push_back(std::filesystem::path(page.name).stem());
-    if (names.back() == rule) return std::string(page.contents);
-  }
-  if (!rule) return absl::StrJoin(names, "\n") + "\n";
+  if (!rule) return absl::StrJoin(RuleNames(), "\n") + "\n";
+  if (const auto page = RulePage(*rule)) return std::string(*page);
   throw Error(ExitCode::kUsage, "no rule is called \"" + *rule + "\"",
-              "The rules are " + absl::StrJoin(names, ", ") + ".");
+              "The rules are " + absl::StrJoin(RuleNames(), ", ") + ".");
 }
 
 }  // namespace

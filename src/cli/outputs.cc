@@ -51,15 +51,21 @@ size_t Outputs::ChoiceFor(const std::string& file, std::optional<size_t> named) 
               "End it in " + ExtensionsPhrase(choices_) + ", or give --format.");
 }
 
-void Outputs::Plan(std::span<const std::string> inputs) {
+void Outputs::Plan(std::span<const std::string> inputs, const std::string& suffix) {
   std::optional<size_t> named;
   if (format_) named = std::ranges::find(choices_, *format_, &Choice::name) - choices_.begin();
   printed_ = named.value_or(0);
-  for (const std::string& file : names_) {
+  for (std::string file : names_) {
     const size_t choice = ChoiceFor(file, named);
     if (file == "-") {
       printed_ = choice;
       continue;
+    }
+    if (const std::string_view extension = choices_[choice].extension; !suffix.empty()) {
+      const size_t kept = file.ends_with(extension)
+                              ? extension.size()
+                              : std::filesystem::path(file).extension().native().size();
+      if (!IsStream(file)) file.insert(file.size() - kept, suffix);
     }
     for (const std::string& input : inputs) {
       std::error_code missing;
@@ -93,6 +99,15 @@ void Outputs::Write(const Writer& write) const {
         [&](std::ostream& out) { write(*printed_, StandardOutputTakesColour(), out); });
   }
   if (failure) std::rethrow_exception(failure);
+}
+
+void DocumentOutputs::Write(const Document& document,
+                            const std::function<void(std::ostream&)>& for_machine) const {
+  Outputs::Write([&](size_t choice, bool colour, std::ostream& out) {
+    if (choice == 0) document.WriteText(colour, out);
+    if (choice == 1) document.WriteMarkdown(out);
+    if (choice == 2) for_machine(out);
+  });
 }
 
 }  // namespace traceanalyze

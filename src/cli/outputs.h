@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "report/document.h"
 
 namespace traceanalyze {
 
@@ -31,8 +32,9 @@ class Outputs {
   void AddOptions(std::vector<Option>& options);
 
   // Call once the options are parsed, and before any long work. Throws Error for a file of no
-  // known format, one that cannot be written, and one of `inputs`.
-  void Plan(std::span<const std::string> inputs);
+  // known format, one that cannot be written, and one of `inputs`. `suffix` goes before each
+  // file's extension.
+  void Plan(std::span<const std::string> inputs, const std::string& suffix = "");
 
   bool Wants(size_t choice) const;
   std::optional<size_t> printed() const { return printed_; }
@@ -49,6 +51,15 @@ class Outputs {
 
   std::optional<size_t> printed_;
   std::vector<std::pair<std::string, size_t>> files_;
+};
+
+// The outputs of a command that writes a Document, as text or Markdown, or one format for machines.
+class DocumentOutputs : public Outputs {
+ public:
+  explicit DocumentOutputs(Choice machine)
+      : Outputs({{"text", ".txt"}, {"markdown", ".md"}, machine}) {}
+
+  void Write(const Document& document, const std::function<void(std::ostream&)>& for_machine) const;
 };
 
 }  // namespace traceanalyze

@@ -48,11 +48,11 @@ void Reporter::AddOptions(std::vector<Option>& options) {
                      &writer_.text.verbose});
 }
 
-void Reporter::Prepare(std::span<const std::string> inputs) {
+void Reporter::Prepare(std::span<const std::string> inputs, const std::string& suffix) {
   diagnosis_ = analysis_.ForDiagnosis();
   diagnosis_.assumptions = assumptions_;
   writer_.labels = ParseLabels(labels_);
-  outputs_.Plan(inputs);
+  outputs_.Plan(inputs, suffix);
   for (size_t i = 0; i < Formats().size(); ++i) {
     diagnosis_.explain_ops |= Formats()[i].lists_ops && outputs_.Wants(i);
   }

@@ -34,8 +34,9 @@ class Reporter {
   AnalysisOptions& analysis() { return analysis_; }
 
   // Call once the options are parsed and before any long work: throws Error for options that are
-  // bound to fail. No output may overwrite one of `inputs`.
-  void Prepare(std::span<const std::string> inputs = {});
+  // bound to fail. No output may overwrite one of `inputs`. `suffix` goes before each file's
+  // extension, so that the ranks of a job write different files.
+  void Prepare(std::span<const std::string> inputs, const std::string& suffix = "");
 
   // Whether standard output is for a machine, so that nothing else may write there.
   bool PrintsForMachine() const { return outputs_.printed().value_or(0) != 0; }

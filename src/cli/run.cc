@@ -9,6 +9,7 @@
 #include "cli/inputs.h"
 #include "cli/recording.h"
 #include "cli/reporting.h"
+#include "format/environment.h"
 #include "launcher/recording_folder.h"
 
 namespace traceanalyze {
@@ -46,7 +47,7 @@ class Run {
   void Prepare() {
     recorder_.Prepare();
     try {
-      reporter_.Prepare();
+      reporter_.Prepare({}, format::JobRank() ? "-" + format::PlaceName() : "");
     } catch (const Error& error) {
       if (error.code() == ExitCode::kUsage) throw;
       throw Error(ExitCode::kLauncherFailed, error.what(), error.next_step());

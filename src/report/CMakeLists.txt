@@ -2,6 +2,7 @@ find_package(ZLIB REQUIRED)
 
 traceanalyze_library(report
   SOURCES
+    document.cc
     formats.cc
     html.cc
     html_timeline.cc
@@ -18,6 +19,7 @@ traceanalyze_library(report
     phrases.cc
     prometheus.cc
     report.cc
+    rule_pages.cc
     source_lines.cc
     tables.cc
     text.cc
@@ -26,7 +28,7 @@ traceanalyze_library(report
 
 file(GLOB rule_pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/rules/*.md")
 list(FILTER rule_pages EXCLUDE REGEX "/README\\.md$")
-traceanalyze_embed(traceanalyze_report RulePages ${rule_pages})
+traceanalyze_embed(traceanalyze_report RulePageFiles ${rule_pages})
 
 # The scripts are joined in this order, and share one scope.
 traceanalyze_embed(traceanalyze_report HtmlSources

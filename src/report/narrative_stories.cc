@@ -17,10 +17,6 @@ void AddRemark(Story& story, const std::string& label, const std::string& text) 
   if (!text.empty()) story.remarks.push_back({label, text});
 }
 
-std::string CallPhrase(const CallSite& site, const std::string& what) {
-  return site.call.empty() || what.empty() ? site.call + what : site.call + " " + what;
-}
-
 // "16 x 16 MiB" where the total divides evenly, as it does when the sizes are equal.
 std::string AmountPhrase(const FindingSite& site) {
   if (site.bytes == 0 || site.count == 0) return FormatCount(site.count, "time");

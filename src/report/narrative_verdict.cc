@@ -79,11 +79,14 @@ std::string HealthySentence(const Report& report) {
 }  // namespace
 
 std::string Headline(const Report& report) {
-  if (report.IsEmpty()) return "No GPU work";
+  std::string rank;
+  if (const Process* only = report.SoleRank())
+    rank = "Rank " + RankPhrase(*only->rank, only->host) + ": ";
+  if (report.IsEmpty()) return rank + "No GPU work";
   const std::string span = report.scope.range
                                ? absl::StrFormat("in range \"%s\"", *report.scope.range)
                                : "from first to last GPU operation";
-  return absl::StrFormat("%s, %s %s", HardwarePhrase(report),
+  return absl::StrFormat("%s%s, %s %s", rank, HardwarePhrase(report),
                          FormatDuration(report.scope.window.duration()), span);
 }
 

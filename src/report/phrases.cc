@@ -19,6 +19,10 @@ std::string PlaceName(const CallSite& site) {
   return site.range.empty() ? "" : "in " + site.range;
 }
 
+std::string CallPhrase(const CallSite& site, const std::string& what) {
+  return site.call.empty() || what.empty() ? site.call + what : site.call + " " + what;
+}
+
 std::string EstimatePhrase(const Estimate& estimate) {
   const std::string expected = FormatDuration(estimate.expected);
   const std::string low = FormatDuration(estimate.low);
@@ -64,6 +68,10 @@ std::string DeviceName(const Trace& trace, DeviceIndex device) {
   if (process.rank) return absl::StrFormat("%s of rank %d", name, *process.rank);
   return absl::StrFormat("%s of process %d%s", name, process.pid,
                          named.host.empty() ? "" : " on " + named.host);
+}
+
+std::string RankPhrase(int rank, const std::string& host) {
+  return std::to_string(rank) + (host.empty() ? "" : " on " + host);
 }
 
 std::string StreamName(const Trace& trace, StreamIndex stream) {

@@ -15,6 +15,9 @@ namespace traceanalyze {
 // "pipeline.cu:41" or, lacking that, the function, the module and offset, or the enclosing range.
 std::string PlaceName(const CallSite& site);
 
+// "cudaMemcpyAsync upload"
+std::string CallPhrase(const CallSite& site, const std::string& what);
+
 // "about 10 ms (7 to 12)"
 std::string EstimatePhrase(const Estimate& estimate);
 
@@ -26,6 +29,9 @@ std::string OpName(const Trace& trace, const Op& op);
 
 // "GPU 0", with the rank or host where that is needed to tell it from the others.
 std::string DeviceName(const Trace& trace, DeviceIndex device);
+
+// "3 on node7"
+std::string RankPhrase(int rank, const std::string& host);
 
 // "stream 14", with the process where several use its device.
 std::string StreamName(const Trace& trace, StreamIndex stream);

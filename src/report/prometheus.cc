@@ -7,8 +7,6 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
-#include <set>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -140,14 +138,6 @@ bool IsLabelName(const std::string& name) {
          std::ranges::all_of(name, is_word);
 }
 
-std::optional<int> SoleRank(const Trace& trace) {
-  std::set<int> ranks;
-  for (const Process& process : trace.processes) {
-    if (process.rank) ranks.insert(*process.rank);
-  }
-  return ranks.size() == 1 ? std::optional(*ranks.begin()) : std::nullopt;
-}
-
 }  // namespace
 
 Labels ParseLabels(std::span<const std::string> arguments) {
@@ -171,8 +161,7 @@ Labels ParseLabels(std::span<const std::string> arguments) {
 void WritePrometheus(const Report& report, Labels labels, std::ostream& out) {
   const Trace& trace = report.trace;
   // The node exporter refuses two files with the same series, as the ranks of a job would write.
-  if (const std::optional<int> rank = SoleRank(trace))
-    labels.emplace("rank", std::to_string(*rank));
+  if (const Process* only = report.SoleRank()) labels.emplace("rank", std::to_string(*only->rank));
 
   Exposition gauges(std::move(labels));
   gauges.Add("complete", "1 if nothing was dropped or cut off, else 0.", !trace.losses.Any());

@@ -32,6 +32,16 @@ void MeasureSteps(const StepSummary& summary, Report& report) {
 
 }  // namespace
 
+const Process* Report::SoleRank() const {
+  const Process* found = nullptr;
+  for (const Process& process : trace.processes) {
+    if (!process.rank) continue;
+    if (found != nullptr && found->rank != process.rank) return nullptr;
+    found = &process;
+  }
+  return found;
+}
+
 Report MakeReport(const Trace& trace, const std::optional<std::string>& range,
                   const DiagnosisOptions& options) {
   Report report{trace, SelectScope(trace, range), options.warning_share};

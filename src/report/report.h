@@ -27,6 +27,8 @@ struct Report {
   bool IsEmpty() const { return occupancy.devices.empty(); }
   // What findings are judged against: the steady state where there is one, or else the window.
   const Occupancy& Judged() const { return steady ? *steady : occupancy; }
+  // A process with a rank, if the trace has one and none of another rank.
+  const Process* SoleRank() const;
 };
 
 // Runs every analysis. The report must not outlive `trace`. Throws Error for a range that matches

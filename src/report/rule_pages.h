@@ -1,12 +1,16 @@
+// The page of each rule and hazard, built in from docs/rules.
 #pragma once
 
+#include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
-
-#include "base/embedded_file.h"
 
 namespace traceanalyze {
 
-// The Markdown page of each rule and hazard, from docs/rules, in order of name: "host-sync.md".
-std::vector<EmbeddedFile> RulePages();
+std::vector<std::string> RuleNames();  // Sorted.
+
+// In Markdown.
+std::optional<std::string_view> RulePage(std::string_view rule);
 
 }  // namespace traceanalyze

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "cli/inputs.h"
+#include "cli/reporting.h"
+#include "compare/summary.h"
+
+namespace traceanalyze {
+
+// How diff, check and merge read an argument that may be a JSON report or a trace.
+class Summaries {
+ public:
+  // The options point into this object. They apply to traces: a report is as it was written.
+  void AddOptions(std::vector<Option>& options);
+
+  // Throws Error, also for a report that is not of the --range.
+  Summary Read(const std::string& path) const;
+
+ private:
+  AnalysisOptions analysis_;
+  Inputs inputs_;
+};
+
+}  // namespace traceanalyze
