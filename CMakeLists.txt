@@ -37,6 +37,7 @@ add_subdirectory(src/calibration)
 
 add_subdirectory(src/analysis)
 add_subdirectory(src/hazards)
+add_subdirectory(src/rules)
 
 add_subdirectory(src/report)
 add_subdirectory(src/compare)

@@ -24,7 +24,7 @@ traceanalyze_library(report
     tables.cc
     text.cc
     text_occupancy.cc
-  LIBRARIES traceanalyze_analysis traceanalyze_hazards nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  LIBRARIES traceanalyze_rules traceanalyze_hazards nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 file(GLOB rule_pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/rules/*.md")
 list(FILTER rule_pages EXCLUDE REGEX "/README\\.md$")

@@ -45,7 +45,7 @@ const Process* Report::SoleRank() const {
 Report MakeReport(const Trace& trace, const std::optional<std::string>& range,
                   const DiagnosisOptions& options) {
   Report report{trace, SelectScope(trace, range), options.warning_share};
-  DiagnosedTrace diagnosed;  // = Diagnose(trace, report.scope, options);
+  DiagnosedTrace diagnosed = Diagnose(trace, report.scope, options);
   report.diagnosis = std::move(diagnosed.diagnosis);
   report.ops = std::move(diagnosed.ops);
   report.hazards = FindHazards(trace, report.scope);
