@@ -24,7 +24,7 @@ Index RecordedGraphs::NodeThatRan(uint64_t id, uint64_t launch) {
   const uint32_t first_graph = graph_of_launch_.try_emplace(launch, GraphOfNode(id)).first->second;
   if (first_graph != GraphOfNode(id)) nested_graphs_.insert({first_graph, GraphOfNode(id)});
   const auto [entry, is_new] = ran_.try_emplace(id);
-  if (is_new) entry->second = builder_.InternGraphNode(process_, id);
+  if (is_new) entry->second = builder_.AddGraphNode();
   return entry->second;
 }
 

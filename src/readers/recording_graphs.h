@@ -18,8 +18,7 @@ namespace traceanalyze {
 // Follows how one process built its graphs, to find the edges between the nodes that ran.
 class RecordedGraphs {
  public:
-  RecordedGraphs(TraceBuilder& builder, ProcessIndex process)
-      : builder_(builder), process_(process) {}
+  explicit RecordedGraphs(TraceBuilder& builder) : builder_(builder) {}
 
   // In the order recorded, and all before the first NodeThatRan.
   void Take(const format::GraphNodeRecord& node);
@@ -35,8 +34,8 @@ class RecordedGraphs {
   std::optional<std::vector<Index>> Predecessors(uint64_t id);
 
   TraceBuilder& builder_;
-  ProcessIndex process_;
-  absl::flat_hash_set<uint64_t> instantiated_;            // While the collector was watching.
+  // Node ids mostly come in order, which keeps trees in the cache where hash tables would not be.
+  absl::btree_set<uint64_t> instantiated_;                // While the collector was watching.
   absl::btree_set<std::pair<uint64_t, uint64_t>> edges_;  // To, and from.
   absl::btree_map<uint64_t, Index> ran_;
   absl::flat_hash_map<uint64_t, uint32_t> graph_of_launch_;

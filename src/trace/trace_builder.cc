@@ -116,8 +116,13 @@ StackIndex TraceBuilder::InternStack(Index frame, StackIndex caller) {
 Index TraceBuilder::InternGraphNode(ProcessIndex process, uint64_t id) {
   const auto [entry, is_new] =
       graph_node_indices_.try_emplace({process, id}, trace_.graph_nodes.size());
-  if (is_new) trace_.graph_nodes.emplace_back();
+  if (is_new) AddGraphNode();
   return entry->second;
+}
+
+Index TraceBuilder::AddGraphNode() {
+  trace_.graph_nodes.emplace_back();
+  return trace_.graph_nodes.size() - 1;
 }
 
 void TraceBuilder::CountKeptRecord() {

@@ -62,6 +62,7 @@ class TraceBuilder {
   Index InternFrame(const Frame& frame);
   StackIndex InternStack(Index frame, StackIndex caller);
   Index InternGraphNode(ProcessIndex process, uint64_t id);
+  Index AddGraphNode();  // For a reader that keeps its own table of ids.
   GraphNode& graph_node(Index index) { return trace_.graph_nodes[index]; }
 
   // Ignores op.call. A copy that names both a driver and a runtime call may give either id.
