@@ -1,0 +1,203 @@
+#include "fuzz/targets.h"
+
+#include <absl/strings/str_format.h>
+#include <sqlite3.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <sstream>
+#include <utility>
+
+#include "base/error.h"
+#include "format/chunks.h"
+#include "fuzz/invariants.h"
+#include "readers/input_stream.h"
+#include "readers/pytorch.h"
+#include "readers/read_trace.h"
+#include "report/formats.h"
+#include "support/program.h"
+#include "support/scratch_folder.h"
+#include "trace/trace_builder.h"
+
+namespace traceanalyze::testing {
+namespace {
+
+std::string SeedFile(const std::string& name) {
+  return ReadFile(SourceRoot() / "tests/fixtures" / name);
+}
+
+// Writes the contents to a file, has `read` make a Trace of it, and reports on that.
+template <typename Read>
+bool ReadAndReport(const char* file_name, std::string_view contents, Read read) {
+  static const ScratchFolder folder;
+  try {
+    const Trace trace = read(folder.Write(file_name, contents));
+    RequireInvariants(trace);
+    const Report report = MakeReport(trace, std::nullopt, {.explain_ops = true});
+    for (const Format& format : Formats()) {
+      std::ostringstream output;
+      format.write(report, {}, output);
+    }
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+Trace ReadAnyKind(const std::filesystem::path& file) { return ReadTrace({&file, 1}); }
+
+bool FuzzPytorch(std::string_view input) {
+  // Not through ReadTrace, which would run nsys for some inputs.
+  return ReadAndReport("trace.json", input, [](const std::filesystem::path& file) {
+    TraceBuilder builder;
+    InputStream stream(file, builder.limits());
+    ReadPytorchTrace(stream, builder);
+    return std::move(builder).Finish();
+  });
+}
+
+// A fuzzer cannot forge checksums. So unless the input is a whole file, it is the payloads of one
+// chunk of each kind, with this between them.
+constexpr std::string_view kBetweenPayloads = "<chunk>";
+
+bool FuzzRecording(std::string_view input) {
+  if (format::FileVersion(input)) return ReadAndReport("trace.tarec", input, ReadAnyKind);
+  format::FileEncoder encoder;
+  std::string file = format::FileEncoder::Header();
+  for (const format::ChunkKind kind : {format::ChunkKind::kDefinitions, format::ChunkKind::kEvents,
+                                       format::ChunkKind::kActivities}) {
+    const std::string_view payload = input.substr(0, input.find(kBetweenPayloads));
+    input.remove_prefix(std::min(input.size(), payload.size() + kBetweenPayloads.size()));
+    uint32_t records = 0;
+    for (format::Decoder decoder(payload); decoder.Next();) ++records;
+    file += encoder.Chunk(kind, records, payload);
+  }
+  return ReadAndReport("trace.tarec", file, ReadAnyKind);
+}
+
+std::vector<std::string> RecordingSeeds() {
+  const ScratchFolder folder;
+  const std::filesystem::path file = folder.path() / "seed.tarec";
+  std::vector<std::string> seeds;
+  for (const char* shape : {"storm", "pipeline", "threads", "graph"}) {
+    RunProgram({BuildRoot() / "bench/make_recording", shape, "130", file});
+    const std::string whole = ReadFile(file);
+    std::string payloads[3];
+    for (const format::ChunkView& chunk : format::ScanFile(whole).chunks) {
+      payloads[static_cast<size_t>(chunk.kind)] = chunk.payload;
+    }
+    seeds.push_back(absl::StrFormat("%2$s%1$s%3$s%1$s%4$s", kBetweenPayloads, payloads[0],
+                                    payloads[1], payloads[2]));
+    seeds.push_back(whole);
+  }
+  return seeds;
+}
+
+// A database in memory, which bytes edit. Changing a database's own bytes would mostly test SQLite.
+class EditedDatabase {
+ public:
+  static constexpr size_t kEditBytes = 6;
+
+  explicit EditedDatabase(const std::string& sql) : database_(nullptr, sqlite3_close) {
+    sqlite3* database = nullptr;
+    sqlite3_open(":memory:", &database);
+    database_.reset(database);
+    Query("PRAGMA page_size = 512;" + sql);
+    tables_ = Query("SELECT name FROM sqlite_master");
+  }
+
+  // The bytes choose an action, a table, a row, a column, and two make a value.
+  void Edit(std::string_view edit) {
+    const auto byte = [&](size_t i) { return static_cast<uint8_t>(edit[i]); };
+    const std::string& table = tables_[byte(1) % tables_.size()];
+    const auto columns = Query("SELECT name FROM pragma_table_info('" + table + "')");
+    if (columns.empty()) return;
+    constexpr const char* kActions[] = {
+        "UPDATE %1$s SET [%3$s] = %4$d WHERE rowid = %2$d",
+        "UPDATE %1$s SET [%3$s] = [%3$s] + %4$d WHERE rowid = %2$d",
+        "UPDATE %1$s SET [%3$s] = [%3$s] - %4$d WHERE rowid = %2$d",
+        "UPDATE %1$s SET [%3$s] = %4$d << 48 WHERE rowid = %2$d",
+        "UPDATE %1$s SET [%3$s] = (1 << (%4$d %% 64)) - 1 WHERE rowid = %2$d",
+        "UPDATE %1$s SET [%3$s] = char(%4$d) WHERE rowid = %2$d",
+        "UPDATE %1$s SET [%3$s] = NULL WHERE rowid = %2$d -- %4$d",
+        "INSERT INTO %1$s SELECT * FROM %1$s WHERE rowid = %2$d -- %3$s %4$d",
+        "DELETE FROM %1$s WHERE rowid = %2$d -- %3$s %4$d",
+        "ALTER TABLE %1$s DROP [%3$s] -- %2$d %4$d",
+    };
+    const auto action =
+        absl::ParsedFormat<'s', 'd', 's', 'd'>::New(kActions[byte(0) % std::size(kActions)]);
+    Query(absl::StrFormat(*action, table, byte(2) % 12 + 1, columns[byte(3) % columns.size()],
+                          byte(4) | byte(5) << 8));
+  }
+
+  std::string Bytes() const {
+    sqlite3_int64 size = 0;
+    const std::unique_ptr<unsigned char, void (*)(void*)> image(
+        sqlite3_serialize(database_.get(), "main", &size, 0), sqlite3_free);
+    return {image.get(), image.get() + size};
+  }
+
+ private:
+  std::vector<std::string> Query(const std::string& sql) {
+    std::vector<std::string> results;
+    const auto collect = [](void* list, int, char** values, char**) {
+      static_cast<std::vector<std::string>*>(list)->emplace_back(values[0]);
+      return 0;
+    };
+    sqlite3_exec(database_.get(), sql.c_str(), collect, &results, nullptr);
+    return results;
+  }
+
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
+  std::vector<std::string> tables_;
+};
+
+// Applies the input's edits to a fixture. Three bytes left over damage the file itself.
+bool FuzzDatabase(const std::string& sql, std::string_view input) {
+  EditedDatabase database(sql);
+  for (; input.size() >= EditedDatabase::kEditBytes;
+       input.remove_prefix(EditedDatabase::kEditBytes)) {
+    database.Edit(input);
+  }
+  std::string bytes = database.Bytes();
+  if (input.size() == 3) {
+    const size_t place = static_cast<uint8_t>(input[0]) | static_cast<uint8_t>(input[1]) << 8;
+    bytes[place % bytes.size()] = input[2];
+  }
+  return ReadAndReport("trace.sqlite", bytes, ReadAnyKind);
+}
+
+bool FuzzNsys(std::string_view input) {
+  static const std::string sql = SeedFile("imports/nsys-2025.sql");
+  return FuzzDatabase(sql, input);
+}
+
+bool FuzzNvprof(std::string_view input) {
+  static const std::string sql = SeedFile("imports/nvprof.sql");
+  return FuzzDatabase(sql, input);
+}
+
+std::vector<std::string> PytorchSeeds() {
+  return {SeedFile("imports/pytorch-2021.json"), SeedFile("imports/pytorch-2025.json"),
+          SeedFile("imports/pytorch-rocm6.json")};
+}
+
+std::vector<std::string> DatabaseSeeds() {
+  return {std::string(8 * EditedDatabase::kEditBytes, 1)};
+}
+
+}  // namespace
+
+const std::vector<FuzzTarget>& FuzzTargets() {
+  static const std::vector<FuzzTarget> targets = {
+      {"recording", FuzzRecording, RecordingSeeds},
+      {"pytorch", FuzzPytorch, PytorchSeeds},
+      {"nsys", FuzzNsys, DatabaseSeeds},
+      {"nvprof", FuzzNvprof, DatabaseSeeds},
+  };
+  return targets;
+}
+
+}  // namespace traceanalyze::testing
