@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <numeric>
 #include <tuple>
 
 #include "analysis/repetition.h"
@@ -140,21 +141,29 @@ std::vector<Interval> TimeSteps(const IssuedWork& work, const StepBounds& bounds
   return times;
 }
 
-size_t CountWarmUpSteps(const StepBounds& bounds, const std::vector<Interval>& times) {
-  std::vector<Nanos> durations;
-  std::vector<size_t> lengths;
-  for (size_t step = 0; step < times.size(); ++step) {
-    durations.push_back(times[step].duration());
-    lengths.push_back(bounds.positions[step + 1] - bounds.positions[step]);
-  }
-  const Nanos usual_duration = Quantile(durations, 0.5);
-  const size_t usual_length = Quantile(lengths, 0.5);
+std::vector<bool> FindTypicalSteps(const StepBounds& bounds) {
+  std::vector<size_t> lengths(bounds.positions.size());
+  std::adjacent_difference(bounds.positions.begin(), bounds.positions.end(), lengths.begin());
+  lengths.erase(lengths.begin());
+  std::vector<size_t> shuffled = lengths;
+  const size_t usual = Quantile(shuffled, 0.5);
 
+  std::vector<bool> is_typical;
+  is_typical.reserve(lengths.size());
+  for (const size_t length : lengths) {
+    is_typical.push_back(std::max(length, usual) - std::min(length, usual) <= usual / 4 + 1);
+  }
+  return is_typical;
+}
+
+size_t CountWarmUpSteps(const Steps& steps) {
+  std::vector<Nanos> durations(steps.times.size());
+  std::ranges::transform(steps.times, durations.begin(), &Interval::duration);
+  const Nanos usual = Quantile(durations, 0.5);
   size_t warm_up = 0;
-  for (; 2 * (warm_up + 1) <= times.size(); ++warm_up) {
-    const size_t length = bounds.positions[warm_up + 1] - bounds.positions[warm_up];
-    const bool is_unlike = 4 * length > 5 * usual_length || 4 * length < 3 * usual_length;
-    if (!is_unlike && times[warm_up].duration() <= 2 * usual_duration) break;
+  while (2 * (warm_up + 1) <= steps.times.size() &&
+         (!steps.is_typical[warm_up] || steps.times[warm_up].duration() > 2 * usual)) {
+    ++warm_up;
   }
   return warm_up;
 }
@@ -181,14 +190,17 @@ std::optional<Steps> FindSteps(const Trace& trace, const Scope& scope) {
   if (!bounds) bounds = BoundsFromRepetition(work);
   if (!bounds || !HoldsEnoughWork(work, *bounds)) return std::nullopt;
 
-  std::vector<Interval> times = TimeSteps(work, *bounds, scope.window);
+  Steps steps = {.range = bounds->range,
+                 .times = TimeSteps(work, *bounds, scope.window),
+                 .is_typical = FindTypicalSteps(*bounds)};
   // Who names a range has already said what is not start-up.
-  const size_t warm_up = scope.range && !bounds->range ? 0 : CountWarmUpSteps(*bounds, times);
-  times.erase(times.begin(), times.begin() + warm_up);
-  if (times.back().end <= times.front().start) return std::nullopt;
-  return Steps{.range = std::move(bounds->range),
-               .issued = {bounds->moments[warm_up], bounds->moments.back()},
-               .times = std::move(times)};
+  const size_t warm_up = scope.range && !steps.range ? 0 : CountWarmUpSteps(steps);
+  steps.times.erase(steps.times.begin(), steps.times.begin() + warm_up);
+  steps.is_typical.erase(steps.is_typical.begin(), steps.is_typical.begin() + warm_up);
+  steps.issued = {bounds->moments[warm_up], bounds->moments.back()};
+  const bool has_typical = std::count(steps.is_typical.begin(), steps.is_typical.end(), true) > 0;
+  if (!has_typical || steps.steady().duration() <= 0) return std::nullopt;
+  return steps;
 }
 
 }  // namespace traceanalyze

@@ -16,6 +16,8 @@ struct Steps {
   Interval issued;                   // When the host issued the steps' work.
   // Consecutive. Each ends with its last GPU operation, however far ahead the host was.
   std::vector<Interval> times;
+  // Those that issue about as much as most do. An evaluation pass between epochs is no slow step.
+  std::vector<bool> is_typical;
 
   Interval steady() const { return {times.front().start, times.back().end}; }
 };

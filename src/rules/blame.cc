@@ -63,7 +63,8 @@ void Blame::ClaimFor(uint8_t fault, const Edit& unchanged, const Edit& fixed) {
 }
 
 PathTotals Blame::Within(Interval time) const {
-  PathTotals totals = {.caused = std::vector<Nanos>(faults_.size()),
+  PathTotals totals = {.in_function = std::vector<Nanos>(evidence_.trace.strings.size()),
+                       .caused = std::vector<Nanos>(faults_.size()),
                        .staged = std::vector<Nanos>(faults_.size())};
   Index link = kNone;
   Nanos left_of_claim = 0;
@@ -87,6 +88,10 @@ PathTotals Blame::Within(Interval time) const {
     const Nanos at_fault = blamed.OverlapWith(time);
     totals.spent[part] += spent;
     totals.blameless[part] += spent;
+    if (stretch.part == Part::kCall) {
+      const CallIndex call = evidence_.graph.nodes[path_.links()[link].node].subject;
+      totals.in_function[evidence_.trace.calls[call].name] += spent - at_fault;
+    }
     if (at_fault == 0) return;
     if (stretch.part == Part::kStaging) {
       totals.staged[fault] += at_fault;
@@ -108,6 +113,10 @@ PathBreakdown Blame::BreakDown(const PathTotals& totals) const {
     breakdown.causes.push_back({std::string(faults_[fault].rule->name), totals.caused[fault]});
   }
   std::ranges::stable_sort(breakdown.causes, std::greater(), &TimePart::duration);
+  if (const auto most = std::ranges::max_element(totals.in_function); *most > 0) {
+    const StringId name = most - totals.in_function.begin();
+    breakdown.costliest_call = {std::string(evidence_.trace.strings[name]), *most};
+  }
   return breakdown;
 }
 

@@ -15,6 +15,7 @@ namespace traceanalyze {
 struct PathTotals {
   std::array<Nanos, kPartKeys.size()> spent = {};      // Adds up to the interval.
   std::array<Nanos, kPartKeys.size()> blameless = {};  // With `caused`, so does this.
+  std::vector<Nanos> in_function;                      // The blameless calls' time, by StringId.
   std::vector<Nanos> caused;                           // For each fault.
   std::vector<Nanos> staged;  // For each fault: its staging, which stays a part of its own.
 

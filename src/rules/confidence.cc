@@ -14,6 +14,8 @@ void StateConfidence(const RunModel& model, const Forecaster& forecaster, double
        tallies.overlapping_ops},
       {"skewed_times", "places where the host's and the GPU's clocks disagree",
        tallies.skewed_times},
+      {"graph_gaps", "long gaps in graph launches, where nodes seem to be missing from the trace",
+       tallies.graph_gaps},
   };
   diagnosis.inferences = {
       {"graph_edges", "graph edges", tallies.inferred_graph_edges},

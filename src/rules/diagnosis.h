@@ -77,6 +77,7 @@ struct PathBreakdown {
   // unexplained, in that order.
   std::vector<TimePart> parts;
   std::vector<TimePart> causes;  // Keyed by rule, the largest first.
+  TimePart costliest_call;  // The function with most of the "call" part; empty if that is zero.
 };
 
 enum class Bound : uint8_t { kSerialization, kLink, kCompute, kHost };

@@ -17,6 +17,8 @@ constexpr double kMostUnexplained = 0.25;
 // What no replay covers, as shares of a saving: the fix's own cost, and inferred facts.
 constexpr double kModelMargin = 0.04;
 constexpr double kInferenceMargin = 0.10;
+// And as a share of the judged time: runs of one program differ, and recording slows the host.
+constexpr double kRunMargin = 0.04;
 
 constexpr char kCircular[] = "in that program, some work would wait for itself";
 
@@ -80,7 +82,9 @@ Estimate Forecaster::Spread(const Scenario& scenario, Nanos expected) const {
   }
   const double share =
       kModelMargin + std::abs(check_.error) + (scenario.inferred ? kInferenceMargin : 0);
-  const auto margin = std::llround(share * static_cast<double>(std::abs(expected)));
+  const auto size = static_cast<double>(std::abs(expected));
+  const double between_runs = kRunMargin * static_cast<double>(evidence_.judged_time().duration());
+  const auto margin = std::llround(share * size + std::min(between_runs, size / 2));
   estimate.low -= margin;
   estimate.high = std::min<Nanos>(estimate.high + margin,
                                   std::max(expected, evidence_.model.scope.window.duration()));

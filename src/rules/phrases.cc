@@ -46,8 +46,13 @@ std::string TellHostWait(const Evidence& evidence, const Occurrence& occurrence)
       absl::StrFormat("%s held its thread for %s", NameCall(evidence, occurrence.call),
                       FormatDuration(occurrence.blocked));
   const Nanos entered = evidence.trace.calls[occurrence.call].time.start;
-  if (occurrence.blocker != kNone && evidence.trace.ops[occurrence.blocker].time.end > entered) {
-    text += ", waiting for " + NameOp(evidence, occurrence.blocker);
+  if (occurrence.blocker != kNone) {
+    const Op& blocker = evidence.trace.ops[occurrence.blocker];
+    if (blocker.call == occurrence.call) {
+      text += " over " + NameOp(evidence, occurrence.blocker);
+    } else if (blocker.time.end > entered) {
+      text += ", waiting for " + NameOp(evidence, occurrence.blocker);
+    }
   }
   if (const OpIndex next = evidence.OpIssuedAfter(occurrence.call); next != kNone) {
     text += ", before it could issue " + NameOp(evidence, next);

@@ -31,9 +31,13 @@ TimePart FindExcess(const Steps& steps, Interval worst, const Blame& blame) {
 }  // namespace
 
 StepSummary SummarizeSteps(const Steps& steps, Interval window, const Blame& blame) {
-  std::vector<Nanos> durations(steps.times.size());
-  std::ranges::transform(steps.times, durations.begin(), &Interval::duration);
-  const auto worst = std::ranges::max_element(steps.times, {}, &Interval::duration);
+  std::vector<Nanos> durations;
+  auto worst = steps.times.end();
+  for (auto step = steps.times.begin(); step != steps.times.end(); ++step) {
+    if (!steps.is_typical[step - steps.times.begin()]) continue;
+    durations.push_back(step->duration());
+    if (worst == steps.times.end() || step->duration() > worst->duration()) worst = step;
+  }
   return {.found_by = steps.range ? "range" : "repetition",
           .name = steps.range.value_or(""),
           .count = steps.times.size(),

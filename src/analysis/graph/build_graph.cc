@@ -224,7 +224,7 @@ void AddInIssueOrder(const Trace& trace, WaitGraph& graph) {
 
 }  // namespace
 
-WaitGraph BuildWaitGraph(const Trace& trace) {
+WaitGraph BuildWaitGraph(const Trace& trace, Interval window) {
   WaitGraph graph{.nodes = {Node{}},
                   .node_of_op = std::vector<NodeIndex>(trace.ops.size(), kNone),
                   .nodes_of_call = std::vector<CallNodes>(trace.calls.size()),
@@ -237,7 +237,7 @@ WaitGraph BuildWaitGraph(const Trace& trace) {
   graph.edges.reserve(3 * records);
 
   AddInIssueOrder(trace, graph);
-  ApplyDispatchLatency(trace, graph);
+  ApplyDispatchLatency(trace, window, graph);
   return graph;
 }
 

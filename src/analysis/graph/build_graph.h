@@ -5,6 +5,7 @@
 namespace traceanalyze {
 
 // Any Trace gives a graph, however little its records agree: what is odd is tallied.
-WaitGraph BuildWaitGraph(const Trace& trace);
+// Usual latencies are those of `window`, as far as it shows them.
+WaitGraph BuildWaitGraph(const Trace& trace, Interval window);
 
 }  // namespace traceanalyze

@@ -43,8 +43,10 @@ Nanos UsualGap(std::vector<int32_t>& gaps) {
   return (sum + count / 2) / count;
 }
 
-std::array<Nanos, kLatencyClasses> MeasureLatencies(const Trace& trace, const WaitGraph& graph) {
-  std::array<std::vector<int32_t>, kLatencyClasses> gaps;
+std::array<Nanos, kLatencyClasses> MeasureLatencies(const Trace& trace, Interval window,
+                                                    const WaitGraph& graph) {
+  std::array<std::vector<int32_t>, kLatencyClasses> inside;
+  std::array<std::vector<int32_t>, kLatencyClasses> outside;
   for (NodeIndex index = 0; index < graph.nodes.size(); ++index) {
     const Node& node = graph.nodes[index];
     if (node.kind != NodeKind::kOp) continue;
@@ -67,18 +69,21 @@ std::array<Nanos, kLatencyClasses> MeasureLatencies(const Trace& trace, const Wa
       kind = LatencyClass(Route::kResource, lane, lane);
     }
     const Nanos gap = node.time.start - released;
-    if (kind && gap >= 0 && gap <= kSlowestDispatch) gaps[*kind].push_back(gap);
+    if (!kind || gap < 0 || gap > kSlowestDispatch) continue;
+    (window.Contains(node.time.start) ? inside : outside)[*kind].push_back(gap);
   }
 
   std::array<Nanos, kLatencyClasses> latencies = {};
-  std::ranges::transform(gaps, latencies.begin(), UsualGap);
+  for (size_t kind = 0; kind < kLatencyClasses; ++kind) {
+    latencies[kind] = UsualGap(inside[kind].empty() ? outside[kind] : inside[kind]);
+  }
   return latencies;
 }
 
 }  // namespace
 
-void ApplyDispatchLatency(const Trace& trace, WaitGraph& graph) {
-  const std::array<Nanos, kLatencyClasses> latencies = MeasureLatencies(trace, graph);
+void ApplyDispatchLatency(const Trace& trace, Interval window, WaitGraph& graph) {
+  const std::array<Nanos, kLatencyClasses> latencies = MeasureLatencies(trace, window, graph);
   for (NodeIndex index = 0; index < graph.nodes.size(); ++index) {
     const Node& node = graph.nodes[index];
     if (node.kind != NodeKind::kOp) continue;

@@ -9,6 +9,6 @@ inline constexpr Nanos kSlowestDispatch = 100 * kMicrosecond;
 
 // Measures the usual gap between an operation's last wait ending and its start, for each way of
 // waiting and each pair of lanes. Makes that the lag of every such edge, and sets the handovers.
-void ApplyDispatchLatency(const Trace& trace, WaitGraph& graph);
+void ApplyDispatchLatency(const Trace& trace, Interval window, WaitGraph& graph);
 
 }  // namespace traceanalyze

@@ -88,7 +88,12 @@ NodeIndex OpWaits::AddExplained(OpIndex op, NodeIndex host, std::vector<Edge>& w
     std::optional<Edge> cause = InferDependency(op);
     if (!cause) cause = InferQueueWait(op, ready);
     if (!cause) cause = InferMultiprocessorWait(op, ready);
-    if (cause) taken_.push_back(*cause);
+    if (cause) {
+      taken_.push_back(*cause);
+    } else if (time.start - ready > kMillisecond &&
+               trace_.calls[trace_.ops[op].call].kind == CallKind::kGraphLaunch) {
+      ++graph_.tallies.graph_gaps;
+    }
   }
   return graph_.Add(NodeKind::kOp, op, time, taken_);
 }

@@ -87,6 +87,7 @@ struct GraphTallies {
   uint64_t zero_length_ops = 0;
   uint64_t overlapping_ops = 0;
   uint64_t skewed_times = 0;
+  uint64_t graph_gaps = 0;
   uint64_t inferred_graph_edges = 0;
   uint64_t inferred_dependencies = 0;
   uint64_t inferred_queue_waits = 0;

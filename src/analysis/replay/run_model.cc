@@ -52,7 +52,7 @@ NodeIndex FindLastNode(const Scope& scope, const WaitGraph& graph) {
 RunModel::RunModel(const Trace& whole_trace, const Scope& its_scope)
     : trace(whole_trace),
       scope(its_scope),
-      graph(BuildWaitGraph(trace)),
+      graph(BuildWaitGraph(trace, scope.window)),
       links(FindReferenceLinks(trace, scope)),
       last_op(FindLastOp(trace, scope, graph)),
       last_call(FindLastCall(trace, scope, graph)),

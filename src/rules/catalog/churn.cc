@@ -8,9 +8,13 @@ std::vector<Occurrence> FindChurn(const Evidence& evidence,
                                   absl::FunctionRef<Churn(CallIndex)> classify) {
   // A round is the calls between one kernel launch and the next.
   struct Rounds {
+    size_t calls = 0;
     size_t count = 0;
     bool counted = false;
-    void Note() { count += std::exchange(counted, true) ? 0 : 1; }
+    void Note() {
+      ++calls;
+      count += std::exchange(counted, true) ? 0 : 1;
+    }
   };
   Rounds acquiring;
   Rounds releasing;
@@ -36,7 +40,9 @@ std::vector<Occurrence> FindChurn(const Evidence& evidence,
                      .blocked = made.time.duration()});
   }
 
-  const bool cycles = acquiring.count >= 2 && releasing.count >= 2;
+  // Libraries call cudaFree(0) to start up, so a few releases among many acquisitions are no cycle.
+  const bool cycles =
+      acquiring.count >= 2 && releasing.count >= 2 && 2 * releasing.calls >= acquiring.calls;
   const bool grows =
       evidence.steps && acquiring.count >= 3 && 2 * acquiring.count > evidence.steps->times.size();
   if (!cycles && !grows) found.clear();

@@ -57,6 +57,9 @@ void DescribeLateLoads(const Evidence& evidence, Occurrences /*loads*/, const Oc
                        Finding& finding) {
   finding.title = FormatCount(finding.count, "call loads", "calls load") + " GPU code in mid-run";
   finding.example.text = TellHostWait(evidence, worst);
+  if (evidence.trace.strings[evidence.trace.calls[worst.call].name].starts_with("hip")) {
+    finding.fix = "run every code path once before the part that matters.";
+  }
   finding.inferred = !evidence.trace.facts.driver_overhead &&
                      evidence.trace.calls[worst.call].kind != CallKind::kModuleLoad;
 }

@@ -54,23 +54,29 @@ std::vector<Occurrence> FindTurns(const Evidence& evidence) {
   const WaitGraph& graph = evidence.graph;
   const std::vector<bool> sole = FindSoleStreams(evidence);
   std::vector<Occurrence> found;
-  // For each stream: its last operation, and the turn that began its present run of uploads.
-  std::vector<OpIndex> previous(trace.streams.size(), kNone);
-  std::vector<std::optional<Occurrence>> open(trace.streams.size());
+  struct StreamState {
+    OpIndex previous = kNone;
+    std::array<Nanos, 3> stage_free = {};
+    std::optional<Occurrence> turn;  // That began the present stage, until it meets a bulk copy.
+  };
+  std::vector<StreamState> streams(trace.streams.size());
 
   for (NodeIndex node = 0; node < graph.nodes.size(); ++node) {
     if (graph.nodes[node].kind != NodeKind::kOp) continue;
     const OpIndex index = graph.nodes[node].subject;
     const Op& op = trace.ops[index];
     if (!sole[op.stream]) continue;
-    const OpIndex before = std::exchange(previous[op.stream], index);
-    std::optional<Occurrence>& turn = open[op.stream];
+    auto& [previous, stage_free, turn] = streams[op.stream];
+    const OpIndex before = std::exchange(previous, index);
+    const Nanos free = std::exchange(stage_free[static_cast<size_t>(StageOf(op))], op.time.end);
     if (before == kNone || !evidence.IsJudged(op)) continue;
 
     if (StageOf(op) != StageOf(trace.ops[before])) turn.reset();
     if (StageOf(op) < StageOf(trace.ops[before])) {
       const Edge order = {.from = graph.node_of_op[before], .kind = EdgeKind::kStream};
-      turn = {.waiter = node, .blocker = before, .blocked = evidence.DelayBy(node, order)};
+      const Nanos blocked =
+          std::clamp<Nanos>(op.time.start - free, 0, evidence.DelayBy(node, order));
+      turn = {.waiter = node, .blocker = before, .blocked = blocked};
     }
     const OpIndex copy = StageOf(op) == Stage::kUpload ? index : before;
     if (turn && IsBulkCopy(trace.ops[copy]) && trace.ops[copy].call != kNone) {
