@@ -15,9 +15,9 @@ __global__ void Increment(Word* words, size_t count, int64_t nanos);
 __global__ void AddWeights(Word* words, const Word* weights, size_t count, int64_t nanos);
 __global__ void ReadLastWord(const Word* words, size_t count, Word* seen);
 
-// Does what Increment does, but is a separate kernel for the driver to load.
+// Large kernels in a module of their own, each of which does what Increment does.
 using IncrementKernel = void (*)(Word*, size_t, int64_t);
-inline constexpr size_t kIncrementVariants = 48;
-IncrementKernel IncrementVariant(size_t index);
+inline constexpr size_t kLibraryKernels = 4;
+IncrementKernel LibraryKernel(size_t index);
 
 }  // namespace traceanalyze::workloads

@@ -1,5 +1,5 @@
-// Each chunk needs a kernel of its own, which the warm-up never launched, so the driver loads it
-// in the middle of the run. The fixed form warms every kernel up.
+// The second half of a loop uses a library's kernels, which the warm-up never launched, so the
+// driver loads their module in the middle of the run. The fixed form warms every kernel up.
 
 #include "harness/chunked_program.h"
 
@@ -10,15 +10,16 @@ class LazyLoading : public ChunkedProgram {
  public:
   explicit LazyLoading(const Settings& settings)
       : ChunkedProgram(settings,
-                       {.uploads = false, .downloads = false, .work_nanos_per_byte = 0.15}) {}
+                       {.uploads = false, .downloads = false, .work_nanos_per_byte = 0.4}) {}
 
-  void WarmUp() override { Launch(fixed() ? kIncrementVariants : 1); }
-  void Run() override { Launch(kIncrementVariants); }
+  void WarmUp() override { Launch(/*uses_library=*/fixed()); }
+  void Run() override { Launch(/*uses_library=*/true); }
 
  private:
-  void Launch(size_t distinct_kernels) {
+  void Launch(bool uses_library) {
     for (const Chunk& c : chunks()) {
-      const IncrementKernel kernel = IncrementVariant(c.index % distinct_kernels);
+      const bool late = uses_library && c.index >= chunks().size() / 2;
+      const IncrementKernel kernel = late ? LibraryKernel(c.index) : Increment;
       const Grid grid = Grid::WholeGpu(c.stream);
       Check(cudaLaunchKernelEx(grid, kernel, c.device, c.words, c.work));  // Planted.
     }
@@ -30,7 +31,7 @@ const Registration kLazyLoading({
     .name = "lazy-loading",
     .summary = "Kernels are loaded on first use, in the middle of the run",
     .make = Make<LazyLoading>,
-    .defaults = {.size = 64 * kKiB, .chunks = kIncrementVariants, .streams = 1},
+    .defaults = {.size = 64 * kKiB, .streams = 1},
     .rules = "lazy-loading",
     .fresh_process = true,
 });
