@@ -9,6 +9,8 @@ void StateConfidence(const RunModel& model, const Forecaster& forecaster, double
   const GraphTallies& tallies = model.graph.tallies;
   diagnosis.anomalies = {
       {"missing_calls", "operations whose call is not in the trace", tallies.missing_calls},
+      {"wrapped_ids", "operations whose correlation id several calls have",
+       model.trace.ambiguous_joins},
       {"zero_length_operations", "operations of no length", tallies.zero_length_ops},
       {"overlapping_operations", "operations that began before one that they follow had ended",
        tallies.overlapping_ops},

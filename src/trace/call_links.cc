@@ -35,6 +35,7 @@ class CallFinder {
     if (id == 0 || process >= tables_.size()) return kNone;
     const std::span<const Entry> matches = EntriesFor(tables_[process], id);
     if (matches.empty()) return kNone;
+    ambiguous_finds_ += uint64_t{matches.size() > 1};
     if (matches.size() == 1 || !near) return matches.front().call;
 
     const auto start_of = [&](const Entry& entry) { return calls_[entry.call].time.start; };
@@ -45,6 +46,8 @@ class CallFinder {
         after == matches.end() || *near - start_of(*before) <= start_of(*after) - *near;
     return before_is_nearer ? before->call : after->call;
   }
+
+  uint64_t ambiguous_finds() const { return ambiguous_finds_; }
 
  private:
   struct Entry {
@@ -70,6 +73,7 @@ class CallFinder {
   const std::vector<Call>& calls_;
   std::vector<std::vector<Entry>> tables_;
   size_t last_found_ = 0;
+  uint64_t ambiguous_finds_ = 0;
 };
 
 Correlation CorrelationOf(const Call& call) { return call.event_record; }
@@ -232,6 +236,7 @@ void LinkCalls(Trace& trace, const TopologyBuilder& topology, std::vector<CallDe
       std::move(memory_of_process),
       [&](ProcessIndex process, Correlation id) { return finder.Find(process, id, std::nullopt); });
 
+  const uint64_t ambiguous_details = finder.ambiguous_finds();
   for (Op& op : trace.ops) {
     const Correlation id = op.IsMigration() ? 0 : op.call;
     op.call = finder.Find(topology.ProcessOfStream(op.stream), id, op.time.start);
@@ -240,6 +245,7 @@ void LinkCalls(Trace& trace, const TopologyBuilder& topology, std::vector<CallDe
     if (call.stream == kNone) call.stream = op.stream;
     if (call.kind == CallKind::kOther) call.kind = KindOfIssuer(op);
   }
+  trace.ambiguous_joins = finder.ambiguous_finds() - ambiguous_details;
 }
 
 void LinkDeviceSyncs(Trace& trace) {

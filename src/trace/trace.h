@@ -47,6 +47,7 @@ struct Trace {
   std::vector<Source> sources;
   Facts facts;  // Those that every source has.
   Losses losses;
+  uint64_t ambiguous_joins = 0;    // Operations whose id several calls have; the nearest was taken.
   std::vector<std::string> notes;  // What the reader wants the user to know, in sentences.
   StringPool strings;
 

@@ -57,6 +57,7 @@ TEST(TraceBuilder, JoinsWrappedIdsWhateverTheOrderOfRecords) {
     for (const auto& add : records) add();
 
     const Trace trace = feed.Finish();
+    EXPECT_EQ(trace.ambiguous_joins, period < kLaunches ? kLaunches : 0);
     ASSERT_EQ(trace.ops.size(), kLaunches);
     for (size_t i = 0; i < kLaunches; ++i) {
       ASSERT_EQ(trace.ops[i].call, i);
