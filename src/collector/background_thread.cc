@@ -27,11 +27,11 @@ BackgroundThread::BackgroundThread(std::chrono::milliseconds period, std::functi
   pthread_detach(thread);
 }
 
-void BackgroundThread::RunAndWait(std::chrono::milliseconds patience) {
+bool BackgroundThread::RunAndWait(std::chrono::milliseconds patience) {
   std::unique_lock lock(mutex_);
   const uint64_t request = ++requested_;
   changed_.notify_all();
-  changed_.wait_for(lock, patience, [&] { return served_ >= request || ended_; });
+  return changed_.wait_for(lock, patience, [&] { return served_ >= request || ended_; });
 }
 
 void BackgroundThread::Loop() {

@@ -18,7 +18,8 @@ class BackgroundThread {
 
   // Has the work start afresh, and waits until it has ended, but no longer than `patience`: the
   // caller may be a signal handler that interrupted the holder of a lock that the work needs.
-  void RunAndWait(std::chrono::milliseconds patience);
+  // Returns whether it has ended.
+  bool RunAndWait(std::chrono::milliseconds patience);
 
  private:
   void Loop();

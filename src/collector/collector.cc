@@ -91,7 +91,9 @@ void Collector::Begin(bool driver_is_running) {
     Collector* collector = process_collector;  // Null in a forked child.
     if (collector == nullptr) return;
     collector->exiting_ = true;
-    collector->background_->RunAndWait(kLongestFlush);
+    if (!collector->background_->RunAndWait(kLongestFlush)) {
+      TellUser("the last records could not be written in time, so the recording is cut off.");
+    }
   });
   PollSwitch();
   running_ = true;

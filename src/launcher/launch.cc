@@ -90,6 +90,16 @@ class CaptureSwitch {
   std::chrono::steady_clock::time_point switched_on_;
 };
 
+// The driver starts the collector even where it has no GPU. Every call then fails.
+bool NeverReachedGpu(const RecordingFile& file) {
+  bool succeeded = false;
+  file.ForEachRecord(format::ChunkKind::kEvents, [&](const format::Decoder& record) {
+    succeeded |=
+        record.type() == format::RecordType::kCall && record.As<format::CallRecord>().result == 0;
+  });
+  return !succeeded && file.EndsWith(format::EndRecord::kExit);
+}
+
 void FinishRecording(const std::filesystem::path& folder, LaunchResult& result) {
   for (const std::filesystem::path& path : RecordingFilesIn(folder)) {
     const RecordingFile file(path);
@@ -97,15 +107,13 @@ void FinishRecording(const std::filesystem::path& folder, LaunchResult& result) 
       result.collector_failure = file.ending()->text;
       continue;
     }
+    const std::vector<std::string> uuids = file.DeviceUuids();
+    if (uuids.empty() && NeverReachedGpu(file)) continue;
     ++result.processes;
-    for (const std::string& uuid : file.DeviceUuids()) {
+    for (const std::string& uuid : uuids) {
       if (std::ranges::count(result.gpu_uuids, uuid) == 0) result.gpu_uuids.push_back(uuid);
     }
     ResolveStacks(path, file.contents());
-  }
-  // The driver starts the collector even where it has no GPU.
-  if (result.processes > 0 && result.gpu_uuids.empty() && ProbeDriver().problem) {
-    result.processes = 0;
   }
   // Files that hold nothing would only make the next attempt refuse the folder.
   if (result.processes == 0) RemoveRecording(folder);

@@ -8,5 +8,6 @@ traceanalyze_test(readers
     nvprof_test.cc
     pytorch_test.cc
     read_trace_test.cc
+    recording_test.cc
   LIBRARIES traceanalyze_readers SQLite::SQLite3 ZLIB::ZLIB)
 add_dependencies(readers_test traceanalyze)

@@ -17,3 +17,29 @@ endfunction()
 add_fake_program(fake_program fake_program.cc)
 add_fake_program(region_program region_program.cc)
 target_link_libraries(region_program PRIVATE traceanalyze_collector)
+
+# The collector and the program once more, under ThreadSanitizer.
+include(CheckCXXSourceCompiles)
+set(CMAKE_REQUIRED_FLAGS -fsanitize=thread)
+check_cxx_source_compiles("int main() {}" HAVE_THREAD_SANITIZER)
+unset(CMAKE_REQUIRED_FLAGS)
+if(HAVE_THREAD_SANITIZER)
+  get_target_property(sources traceanalyze_collector_core SOURCES)
+  list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/src/collector/")
+  add_library(checked_collector MODULE ${sources} "${PROJECT_SOURCE_DIR}/src/collector/injection.cc")
+  traceanalyze_configure(checked_collector)
+  target_include_directories(checked_collector SYSTEM PRIVATE
+    ${CUDAToolkit_INCLUDE_DIRS} "${CUPTI_INCLUDE_DIR}")
+  target_link_libraries(checked_collector PRIVATE
+    "$<TARGET_PROPERTY:traceanalyze_collector_core,LINK_LIBRARIES>")
+  set_target_properties(checked_collector PROPERTIES
+    UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/fake")
+
+  add_fake_program(checked_program fake_program.cc)
+  add_dependencies(checked_program checked_collector)
+  foreach(target checked_collector checked_program)
+    target_compile_options(${target} PRIVATE -fsanitize=thread -O1 -g1)
+    target_link_options(${target} PRIVATE -fsanitize=thread)
+  endforeach()
+endif()

@@ -27,6 +27,7 @@ void Work(Value times) {
 }
 
 void WorkInThreads(Value times) {
+  nvtxRangePop();  // Starts NVTX, which is racy, before there are threads.
   std::vector<std::jthread> threads(4);
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {

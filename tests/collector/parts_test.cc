@@ -1,0 +1,99 @@
+// The collector's parts that a whole run cannot push to their limits.
+#include <cupti.h>
+#include <gtest/gtest.h>
+
+#include <future>
+#include <string>
+#include <vector>
+
+#include "collector/api_table.h"
+#include "collector/background_thread.h"
+#include "collector/buffer_pool.h"
+#include "collector/journal.h"
+
+namespace traceanalyze::collector {
+namespace {
+
+TEST(ApiTable, WatchesOnlyCallsThatQueueWaitOrAllocate) {
+  for (const char* name : {"cudaGetDevice_v3020", "cuCtxGetCurrent", "cuGraphAddMemcpyNode",
+                           "cudaEventCreate_v3020", "__cudaPushCallConfiguration", "", "cu"}) {
+    EXPECT_FALSE(FindApiFunction(name)) << name;
+  }
+  EXPECT_EQ(FindApiFunction("__cudaLaunchKernel_ptsz_v13000").value().name, "cudaLaunchKernel");
+  EXPECT_EQ(FindApiFunction("cuDevicePrimaryCtxReset_v2").value().role, ApiRole::kTeardown);
+}
+
+TEST(ApiTable, AgreesWithTheHeadersOnWhereHandlesAre) {
+#define EXPECT_STREAM_IS(function, field) \
+  EXPECT_EQ(FindApiFunction(#function).value().stream_offset, offsetof(function##_params, field))
+  EXPECT_STREAM_IS(cudaEventRecordWithFlags_ptsz_v11010, stream);
+  EXPECT_STREAM_IS(cudaFreeAsync_v11020, hStream);
+  EXPECT_STREAM_IS(cudaGraphLaunch_v10000, stream);
+  EXPECT_STREAM_IS(cudaMallocAsync_v11020, hStream);
+  EXPECT_STREAM_IS(cudaMallocFromPoolAsync_v11020, stream);
+  EXPECT_STREAM_IS(cudaStreamAddCallback_v5000, stream);
+  EXPECT_STREAM_IS(cuEventRecord_ptsz, hStream);
+  EXPECT_STREAM_IS(cuMemAllocAsync, hStream);
+  EXPECT_STREAM_IS(cuMemAllocFromPoolAsync, hStream);
+  EXPECT_STREAM_IS(cuStreamWaitValue64_v2, stream);
+  EXPECT_STREAM_IS(cuWaitExternalSemaphoresAsync, stream);
+#undef EXPECT_STREAM_IS
+}
+
+TEST(ApiTable, GivesRowWidthsOnlyWhereRowsHaveGaps) {
+  CUDA_MEMCPY3D copy = {
+      .srcPitch = 16, .dstPitch = 64, .WidthInBytes = 16, .Height = 1, .Depth = 8};
+  const cuMemcpy3DAsync_v2_params arguments = {&copy};
+  const auto row_bytes = FindApiFunction("cuMemcpy3DAsync_v2_ptsz").value().row_bytes;
+  EXPECT_EQ(row_bytes(&arguments), 16);
+  copy.dstPitch = 16;
+  EXPECT_EQ(row_bytes(&arguments), 0);
+  EXPECT_EQ(FindApiFunction("cuMemcpy3D").value().row_bytes, nullptr);
+}
+
+TEST(BufferPool, RefusesAtItsLimitOnlyWhereThatIsSafe) {
+  BufferPool pool;
+  for (size_t i = 0; i < BufferPool::kMaxLent; ++i) ASSERT_NE(pool.Lend(true), nullptr);
+  EXPECT_EQ(pool.Lend(/*may_refuse=*/true), nullptr);
+  EXPECT_NE(pool.Lend(/*may_refuse=*/false), nullptr);
+}
+
+TEST(Journal, DropsAndCountsWhatAStalledDiskCannotTake) {
+  Journal journal;
+  const std::shared_ptr<EventLog> log = journal.NewLog();
+  const std::string text(format::kChunkTargetBytes, 'x');
+  constexpr uint64_t kRecords = 1000;
+  for (uint64_t i = 0; i < kRecords; ++i) log->Add(format::RangeEndRecord{}, text);
+  journal.Intern("defined last");
+
+  const std::vector<PendingChunk> chunks = journal.Drain();
+  EXPECT_EQ(chunks.front().kind, format::ChunkKind::kDefinitions);
+  const size_t kept = chunks.size() - 2;
+  EXPECT_LE(kept * text.size(), Journal::kMaxQueuedBytes);
+  format::Decoder last(chunks.back().payload);
+  ASSERT_TRUE(last.Next());
+  EXPECT_EQ(last.As<format::LossRecord>().dropped, kRecords - kept);
+}
+
+TEST(Journal, NeverReusesANumberThoughItForgetsNames) {
+  Journal journal;
+  const uint64_t first = journal.Intern("first");
+  EXPECT_EQ(journal.Intern("first"), first);
+  uint64_t last = 0;
+  for (char c = 'a'; c <= 'z'; ++c) last = journal.Intern(std::string(format::kMaxTextBytes, c));
+  EXPECT_GT(journal.Intern("first"), last);
+}
+
+TEST(BackgroundThread, GivesUpOnWorkThatIsStuck) {
+  static std::promise<void> release;
+  static auto& thread = *new BackgroundThread(std::chrono::hours(1), [](bool) {
+    release.get_future().wait();
+    return false;
+  });
+  EXPECT_FALSE(thread.RunAndWait(std::chrono::milliseconds(20)));
+  release.set_value();
+  EXPECT_TRUE(thread.RunAndWait(std::chrono::minutes(1)));
+}
+
+}  // namespace
+}  // namespace traceanalyze::collector

@@ -1,0 +1,5 @@
+traceanalyze_test(format
+  SOURCES
+    chunks_test.cc
+    codec_test.cc
+  LIBRARIES traceanalyze_format)
