@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/demangle.h"
+
 namespace traceanalyze {
 namespace {
 
@@ -26,30 +28,6 @@ bool ContainsAny(std::string_view text, Patterns parts) {
 std::string_view AfterLast(std::string_view text, std::string_view separator) {
   const size_t at = text.rfind(separator);
   return at == std::string_view::npos ? text : text.substr(at + separator.size());
-}
-
-// "thrust::copy" for "void thrust::copy<int>(int*, int*)".
-std::string QualifiedName(std::string_view function) {
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  std::string name;
-  int template_depth = 0;
-  for (size_t at = 0; at < function.size(); ++at) {
-    const char letter = function[at];
-    if (function.substr(at).starts_with(kAnonymous)) {
-      at += kAnonymous.size() - 1;
-    } else if (letter == '<' || letter == '>') {
-      template_depth += letter == '<' ? 1 : -1;
-    } else if (template_depth != 0) {
-      continue;
-    } else if (letter == '(' || name.ends_with("::operator")) {
-      break;
-    } else if (letter == ' ') {
-      name.clear();  // That was the return type.
-    } else {
-      name += letter;
-    }
-  }
-  return name;
 }
 
 // cudaMemcpy and cuLaunchKernel, in a program that links the runtime statically.

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/demangle.h"
 #include "hazards/kernel_arguments.h"
 #include "hazards/race.h"
 
@@ -39,13 +40,15 @@ HazardSite DescribeParty(const Trace& trace, const SiteLocator& sites, const Rac
   if (party.op != kNone) {
     const Op& op = trace.ops[party.op];
     site.what = NounFor(op);
-    if (op.kind == OpKind::kKernel) site.what.append(" ").append(trace.strings[op.name]);
+    if (op.kind == OpKind::kKernel)
+      site.what.append(" ").append(QualifiedName(trace.strings[op.name]));
     site.time = op.time;
   }
   return site;
 }
 
-Hazard DescribeRace(const Trace& trace, const SiteLocator& sites, const Race& race) {
+Hazard DescribeRace(const Trace& trace, const Scope& scope, const SiteLocator& sites,
+                    const Race& race) {
   Hazard hazard = {.rule = std::string(race.rule->name),
                    .confidence = race.confidence,
                    .sites = {DescribeParty(trace, sites, race.earlier),
@@ -57,7 +60,7 @@ Hazard DescribeRace(const Trace& trace, const SiteLocator& sites, const Race& ra
           sites.Describe(trace.memory.allocations[race.allocation].made_by);
     }
   }
-  race.rule->explain(trace, race, hazard);
+  race.rule->explain(trace, scope, race, hazard);
   return hazard;
 }
 
@@ -88,7 +91,7 @@ std::vector<Hazard> FindHazards(const Trace& trace, const Scope& scope) {
     const uint64_t second = race.later.op == kNone ? first : sites.KeyOf(race.later.call);
     const auto [position, is_new] = positions.try_emplace(
         {race.rule->name, std::min(first, second), std::max(first, second)}, hazards.size());
-    if (is_new) hazards.push_back(DescribeRace(trace, sites, race));
+    if (is_new) hazards.push_back(DescribeRace(trace, scope, sites, race));
     ++hazards[position->second].count;
   }
   return hazards;

@@ -68,6 +68,11 @@ void DropInnocentArguments(const Trace& trace, const CallWork& work,
     if (kernel.access->kind != AccessKind::kHanded) return false;
 
     const Op& op = trace.ops[kernel.op];
+    // cuDNN, for one, clears its scratch memory in a stream that it never waits for.
+    if (trace.ops[copy.op].kind == OpKind::kMemset &&
+        op.time.OverlapWith(trace.ops[copy.op].time) == 0) {
+      return true;
+    }
     if (copy.access->kind == AccessKind::kRead && kernel.access->argument_bytes != 0 &&
         IsPointerToConst(trace.strings[op.name], kernel.access->argument)) {
       return true;

@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "base/units.h"
 #include "hazards/allocations.h"
 #include "hazards/happens_before.h"
 #include "hazards/race.h"
@@ -15,16 +14,17 @@
 namespace traceanalyze {
 namespace {
 
-void ExplainSourceOverwritten(const Trace& trace, const Race& race, Hazard& hazard) {
+void ExplainSourceOverwritten(const Trace& trace, const Scope& scope, const Race& race,
+                              Hazard& hazard) {
   const Op& upload = trace.ops[race.earlier.op];
   const Call& witness = trace.calls[race.later.call];
   hazard.title = "a pinned buffer changed while its upload was pending";
-  hazard.example =
-      absl::StrFormat("The source of %s had changed by the %s at %s. %s", Mention(trace, upload),
-                      trace.strings[witness.name], FormatDuration(witness.time.start),
-                      race.confidence == HazardConfidence::kObserved
-                          ? "The upload had not ended by then."
-                          : "The upload had ended by then, but nothing had waited for it.");
+  hazard.example = absl::StrFormat(
+      "The source of %s had changed by the %s %s. %s", Mention(trace, scope, upload),
+      trace.strings[witness.name], When(scope, witness.time.start),
+      race.confidence == HazardConfidence::kObserved
+          ? "The upload had not ended by then."
+          : "The upload had ended by then, but nothing had waited for it.");
   hazard.caveat = "The write itself is not recorded. It lies between these two calls.";
   hazard.fix =
       IsFromPython(hazard)

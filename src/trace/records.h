@@ -73,7 +73,7 @@ struct Call {
   StackIndex stack = kNone;  // Its innermost frame in Trace::stacks.
   CallKind kind = CallKind::kOther;
   CallResult result = CallResult::kUnknown;
-  bool stack_is_sampled = false;  // The stack was taken from a similar call, not this one.
+  bool stack_is_sampled = false;  // The stack is a similar call's, or another thread's.
 };
 static_assert(sizeof(Call) == 40);
 

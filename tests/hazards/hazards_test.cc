@@ -54,7 +54,7 @@ TEST_F(HazardsTest, AStagedUploadRacesEvenWhenItEndedInTime) {
 
   const Hazard hazard = Hazards().front();
   EXPECT_EQ(hazard.sites.at(0).what, "upload");
-  EXPECT_EQ(hazard.sites.at(1).what, "kernel kernel(float*, float*)");
+  EXPECT_EQ(hazard.sites.at(1).what, "kernel kernel");
   EXPECT_EQ(hazard.buffer->address, kDevice);
   EXPECT_EQ(hazard.buffer->bytes, 256);
   EXPECT_TRUE(hazard.buffer->allocated_at);
@@ -114,10 +114,14 @@ TEST_F(HazardsTest, ADownloadBesideAKernelIsOnlyPossibleAndNotIfItsArgumentIsCon
   EXPECT_THAT(Found(), ElementsAre("unordered-access possible"));
 }
 
-TEST_F(HazardsTest, AMemsetIsAWrite) {
-  Memset(a_, kChunk);
+TEST_F(HazardsTest, AMemsetRacesWithAnyCopyButOnlyWithAKernelThatItOverlapped) {
+  const OpIndex memset = Memset(a_, kChunk);
   Kernel(b_, {kDevice + 8});
+  EXPECT_THAT(Found(), IsEmpty());
+  Download(b_, kChunk);
   EXPECT_THAT(Found(), ElementsAre("unordered-access unordered"));
+  trace().ops[memset].time.end = trace().ops[memset + 1].time.end;
+  EXPECT_THAT(Found(), ElementsAre("unordered-access observed"));
 }
 
 TEST_F(HazardsTest, ABasePointerWithAnOffsetIsSilent) {

@@ -22,7 +22,8 @@ void KeepFrame(const void* variable = nullptr) { asm volatile("" : : "r"(variabl
 // Stands for cudaMemcpy.
 [[gnu::noinline]] StackId EnterApi(StackCapture& capture) {
   int arguments = 0;
-  const StackId id = capture.Capture(reinterpret_cast<const void*>(&EnterApi), &arguments);
+  const StackId id =
+      capture.Capture(ApiRole::kCopy, reinterpret_cast<const void*>(&EnterApi), &arguments).id;
   KeepFrame(&arguments);
   return id;
 }
@@ -115,7 +116,7 @@ TEST(NativeStacksTest, AreWholeIfTheVariableIsNotOnTheStack) {
   StackId id = kNoStack;
   std::thread([&] {
     static thread_local int just_above_the_stack = 0;
-    id = capture.Capture(nullptr, &just_above_the_stack);
+    id = capture.Capture(ApiRole::kCopy, nullptr, &just_above_the_stack).id;
   }).join();
   EXPECT_THAT(testing::ResolvedStacks(testing::FileBytesOf(journal))[id],
               ::testing::Contains(

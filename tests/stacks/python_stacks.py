@@ -23,8 +23,9 @@ def probe(library: ctypes.CDLL = WITHOUT_GIL) -> None:
     lines.append(f"{library.CaptureStack()} {''.join(describe(sys._getframe()))}")
 
 
-def probe_from_worker() -> None:
-    lines.append(f"{WITHOUT_GIL.CaptureStackFromWorker()} {''.join(describe(sys._getframe()))}")
+def probe_from_workers() -> None:
+    for call in (WITHOUT_GIL.CopyFromXlaThread, WITHOUT_GIL.LaunchFromAutogradThread):
+        lines.append(f"{call()} {''.join(describe(sys._getframe()))}")
 
 
 def generate() -> Iterator[int]:
@@ -68,7 +69,7 @@ def run_short_lived_code() -> None:
 
 sys.setswitchinterval(1e-5)
 probe()
-probe_from_worker()
+probe_from_workers()
 run_short_lived_code()
 if sys.argv[3:] == ["spy"]:
     WITHOUT_GIL.StartSpying()

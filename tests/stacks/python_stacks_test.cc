@@ -23,7 +23,7 @@ class PythonStacksTest : public ::testing::TestWithParam<std::string> {
   }
 
   const testing::ScratchFolder folder_;
-  const std::string probe_ = testing::BuildRoot() / "tests/lib/libpython_probe.so";
+  const std::string probe_ = testing::BuildRoot() / "tests/lib/libxla_probe.so";
   const std::string file_ = folder_.path() / "stacks";
 };
 

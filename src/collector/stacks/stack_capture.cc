@@ -1,15 +1,35 @@
 #include "collector/stacks/stack_capture.h"
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <system_error>
 #include <unordered_map>
+#include <utility>
 
 #include "collector/stacks/stack_memo.h"
 
 namespace traceanalyze::collector {
+namespace {
+
+bool IsAutogradThread() {
+  std::array<char, 16> name = {};
+  pthread_getname_np(pthread_self(), name.data(), name.size());
+  return std::string_view(name.data()).starts_with("pt_autograd");
+}
+
+bool PassesThroughXla(const NativeStack& stack) {
+  return std::ranges::any_of(FindLoadedModules({stack.return_addresses.data(), stack.depth}),
+                             [](const LoadedModule& module) {
+                               const size_t file_name = module.path.rfind('/') + 1;
+                               return module.path.find("xla", file_name) != std::string::npos;
+                             });
+}
+
+}  // namespace
 
 struct StackCapture::ThreadCache {
   explicit ThreadCache(std::atomic<size_t>& all_entries) : total(all_entries) {}
@@ -19,9 +39,14 @@ struct StackCapture::ThreadCache {
   size_t counted = 0;  // Its share of the total.
   bool use_memo = kReturnSlotsAreKnown;
   uintptr_t beyond_stack = UINTPTR_MAX;  // Thread-local variables lie just above the stack.
-  std::optional<bool> is_employed;
   StackMemo memo;
   std::unordered_map<uint64_t, StackId> by_hash;
+
+  const bool is_autograd = IsAutogradThread();
+  std::optional<bool> is_in_xla;
+  StackId borrowed = kNoStack;
+  uint64_t launches_when_borrowed = 0;
+
   // Here because the program's threads may have small stacks.
   PythonStack python;
   NativeStack native;
@@ -45,17 +70,46 @@ StackCapture::~StackCapture() {
   pthread_key_delete(cache_key_);
 }
 
-[[gnu::noinline]] StackId StackCapture::Capture(const void* callee, const void* local) {
+CallStack StackCapture::Capture(ApiRole role, const void* callee, const void* local) {
   ThreadCache& cache = CacheOfThisThread();
   const uintptr_t python_thread = python_.ThisThread();
   python_.WalkOwn(python_thread, cache.python);
-  if (cache.python.depth > 0) {
-    if (last_python_thread_.load(std::memory_order_relaxed) != python_thread) {
-      last_python_thread_.store(python_thread, std::memory_order_relaxed);
-    }
-    return CapturePython(cache, cache.python);
+  if (cache.python.depth == 0) {
+    const StackId borrowed = Borrow(cache, role);
+    if (borrowed != kNoStack) return {borrowed, true};
+    return {CaptureNative(cache, callee, local)};
   }
+  const bool launches = role == ApiRole::kLaunch || role == ApiRole::kGraphLaunch;
+  if (!cache.is_autograd && (launches || employer_.load(std::memory_order_relaxed) == 0)) {
+    employer_.store(python_thread, std::memory_order_relaxed);
+    employer_launches_.fetch_add(1, std::memory_order_relaxed);
+  }
+  return {CapturePython(cache, cache.python)};
+}
 
+// PyTorch runs backward passes, and JAX its copies, on native threads whose own stacks say nothing
+// about the script.
+StackId StackCapture::Borrow(ThreadCache& cache, ApiRole role) {
+  const uintptr_t employer = employer_.load(std::memory_order_relaxed);
+  if (employer == 0) return kNoStack;
+  if (cache.is_autograd) {
+    // The script waits out a pass, so one look serves until it launches something itself.
+    const uint64_t launches = employer_launches_.load(std::memory_order_relaxed);
+    if (std::exchange(cache.launches_when_borrowed, launches) == launches) return cache.borrowed;
+  } else {
+    if (role != ApiRole::kCopy) return kNoStack;
+    if (!cache.is_in_xla) {
+      unwinder_.Unwind(cache.native);
+      cache.is_in_xla = PassesThroughXla(cache.native);
+    }
+    if (!*cache.is_in_xla) return kNoStack;
+  }
+  python_.WalkOther(employer, cache.python);
+  return cache.borrowed = cache.python.depth > 0 ? CapturePython(cache, cache.python) : kNoStack;
+}
+
+[[gnu::noinline]] StackId StackCapture::CaptureNative(ThreadCache& cache, const void* callee,
+                                                      const void* local) {
   constexpr uintptr_t kNearby = 64 << 10;
   const void* here = __builtin_frame_address(0);
   const auto address = reinterpret_cast<uintptr_t>(local);
@@ -68,24 +122,7 @@ StackCapture::~StackCapture() {
   const StackId id = UnwindNative(cache, start, base);
   if (id != kNoStack || !is_nearby) return id;
   cache.beyond_stack = address;
-  return Capture(callee, nullptr);
-}
-
-StackId StackCapture::CaptureEmployer(std::string_view library) {
-  const uintptr_t employer = last_python_thread_.load(std::memory_order_relaxed);
-  if (employer == 0 || python_.ThisThread() != 0) return kNoStack;
-  ThreadCache& cache = CacheOfThisThread();
-  if (!cache.is_employed) {
-    unwinder_.Unwind(cache.native);
-    cache.is_employed = std::ranges::any_of(
-        FindLoadedModules({cache.native.return_addresses.data(), cache.native.depth}),
-        [library](const LoadedModule& module) {
-          return module.path.find(library, module.path.rfind('/') + 1) != std::string::npos;
-        });
-  }
-  if (!*cache.is_employed) return kNoStack;
-  python_.WalkOther(employer, cache.python);
-  return cache.python.depth > 0 ? CapturePython(cache, cache.python) : kNoStack;
+  return CaptureNative(cache, callee, nullptr);
 }
 
 StackCapture::ThreadCache& StackCapture::CacheOfThisThread() {

@@ -5,8 +5,8 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 
+#include "collector/api_table.h"
 #include "collector/journal.h"
 #include "collector/stacks/python_frames.h"
 #include "collector/stacks/stack_id.h"
@@ -14,6 +14,11 @@
 #include "collector/stacks/unwind.h"
 
 namespace traceanalyze::collector {
+
+struct CallStack {
+  StackId id = kNoStack;
+  bool is_borrowed = false;  // From the Python thread that this one works for.
+};
 
 // Says where the calling thread is: its Python frames if it has any, else its native ones.
 // Thread-safe. A stack that the thread has been in before costs no lock and no allocation.
@@ -31,11 +36,7 @@ class StackCapture {
   // `local` is a variable of the function that the program called, and `callee` anything that
   // tells that function from others. The stack then starts in its caller, even where the two
   // share a stripped module. If `local` is not nearby on the stack, no frame is left out.
-  StackId Capture(const void* callee, const void* local);
-
-  // For a native thread that runs inside `library`, which must always be the same: where the Python
-  // thread that last called Capture is now. Otherwise kNoStack. It takes a system call a frame.
-  StackId CaptureEmployer(std::string_view library);
+  CallStack Capture(ApiRole role, const void* callee, const void* local);
 
  private:
   struct ThreadCache;
@@ -43,6 +44,8 @@ class StackCapture {
   ThreadCache& CacheOfThisThread();
   void KeepWithinBudget(ThreadCache& cache);
   StackId CapturePython(ThreadCache& cache, const PythonStack& stack);
+  StackId Borrow(ThreadCache& cache, ApiRole role);
+  StackId CaptureNative(ThreadCache& cache, const void* callee, const void* local);
   StackId UnwindNative(ThreadCache& cache, uint64_t start, const void* base);
 
   StackTable table_;
@@ -50,7 +53,9 @@ class StackCapture {
   const FastUnwinder unwinder_;
   const size_t max_cache_entries_;
   std::atomic<size_t> cache_entries_ = 0;
-  std::atomic<uintptr_t> last_python_thread_ = 0;
+  // The Python thread that last launched a kernel, or else the first to make any call.
+  std::atomic<uintptr_t> employer_ = 0;
+  std::atomic<uint64_t> employer_launches_ = 0;
   // Unlike a thread_local object, a key's value outlives the main thread's exit handlers, which
   // often call CUDA.
   pthread_key_t cache_key_ = {};
