@@ -8,6 +8,17 @@
 
 namespace traceanalyze::collector {
 
+// A thread begins with its creator's signal mask.
+int StartWithoutSignals(pthread_t& thread, void* (*start)(void*), void* argument) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const int error = pthread_create(&thread, nullptr, start, argument);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return error;
+}
+
 BackgroundThread::BackgroundThread(std::chrono::milliseconds period, std::function<bool(bool)> work)
     : period_(period), work_(std::move(work)) {
   const auto start = [](void* self) -> void* {
@@ -15,14 +26,8 @@ BackgroundThread::BackgroundThread(std::chrono::milliseconds period, std::functi
     static_cast<BackgroundThread*>(self)->Loop();
     return nullptr;
   };
-  // A thread begins with its creator's signal mask.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
   pthread_t thread = {};
-  const int error = pthread_create(&thread, nullptr, start, this);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  const int error = StartWithoutSignals(thread, start, this);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start a thread");
   pthread_detach(thread);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
@@ -7,6 +9,9 @@
 #include <mutex>
 
 namespace traceanalyze::collector {
+
+// pthread_create, for a thread that takes none of the program's signals.
+int StartWithoutSignals(pthread_t& thread, void* (*start)(void*), void* argument);
 
 // Repeats some work on a thread that takes none of the program's signals and is never joined. The
 // object must never be destroyed.

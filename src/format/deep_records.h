@@ -37,7 +37,7 @@ struct AllocationRecord {
   uint64_t bytes = 0;  // Zero for a free.
 };
 
-// XXH3 of an upload's source, as it was when the call returned.
+// A hash of an upload's source, as it was when the call returned. Only its equality means anything.
 struct UploadHashRecord {
   static constexpr RecordType kType = RecordType::kUploadHash;
   uint64_t correlation = 0;

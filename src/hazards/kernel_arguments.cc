@@ -56,6 +56,14 @@ class BufferUse {
   absl::btree_set<std::pair<Buffer, uint64_t>> handed_;
 };
 
+// Such as PyTorch's lists of tensors, of which a launch fills in only the first few.
+bool IsInPartlyFilledTable(const Touch& pointer, const CallWork& work) {
+  constexpr int kMostAddressesOutsideTables = 8;
+  return MayBeLeftOver(*pointer.access) &&
+         std::ranges::count(work.AccessesOf(pointer.op), pointer.access->argument,
+                            &Access::argument) > kMostAddressesOutsideTables;
+}
+
 }  // namespace
 
 void DropInnocentArguments(const Trace& trace, const CallWork& work,
@@ -77,6 +85,7 @@ void DropInnocentArguments(const Trace& trace, const CallWork& work,
         IsPointerToConst(trace.strings[op.name], kernel.access->argument)) {
       return true;
     }
+    if (IsInPartlyFilledTable(kernel, work)) return true;
     if (!use) use.emplace(trace, work);
     const BufferUse::Buffer buffer = {trace.ProcessOf(trace.calls[op.call]), conflict.allocation};
     if (use->NextChunkIsNeverHanded(buffer, copy.access->range)) return true;

@@ -11,6 +11,9 @@
 
 namespace traceanalyze {
 
+// Libraries pass structs of this size with fields left unset, which hold whatever was on the stack.
+inline bool MayBeLeftOver(const Access& pointer) { return pointer.argument_bytes > 512; }
+
 // Removes the conflicts in which the kernel's argument has an innocent explanation.
 void DropInnocentArguments(const Trace& trace, const CallWork& work,
                            std::vector<Conflict>& conflicts);

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/units.h"
+#include "hazards/kernel_arguments.h"
 #include "hazards/race.h"
 
 namespace traceanalyze {
@@ -55,6 +56,8 @@ void ExplainUnorderedAccess(const Trace& trace, const Scope& scope, const Race& 
     hazard.caveat = "The kernel was handed this buffer; the trace cannot show what it did with it.";
     if (race.earlier.kind == AccessKind::kRead || race.later.kind == AccessKind::kRead) {
       hazard.caveat += " If it only reads it, there is no race.";
+    } else if (race.confidence == HazardConfidence::kPossible) {
+      hazard.caveat += " The address lies in a large struct, where it may be left over.";
     }
   }
   hazard.fix = FixForUnorderedAccess(earlier, later, hazard);
@@ -72,7 +75,8 @@ Race UnorderedAccess(const Trace& trace, const Conflict& conflict) {
                .later = {later.call, conflict.later.op, conflict.later.access->kind},
                .buffer = conflict.shared,
                .allocation = conflict.allocation};
-  if (race.earlier.kind == AccessKind::kWrite || race.later.kind == AccessKind::kWrite) {
+  if ((race.earlier.kind == AccessKind::kWrite || race.later.kind == AccessKind::kWrite) &&
+      !MayBeLeftOver(*conflict.earlier.access) && !MayBeLeftOver(*conflict.later.access)) {
     race.confidence = earlier.time.OverlapWith(later.time) > 0 ? HazardConfidence::kObserved
                                                                : HazardConfidence::kUnordered;
   }

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -151,6 +152,24 @@ TEST_F(HazardsTest, TheEndOfOneChunkIsNotAUseOfTheNext) {
     Kernel(stream, {chunk.address, chunk.end()});
   }
   EXPECT_THAT(Found(), IsEmpty());
+}
+
+TEST_F(HazardsTest, AnAddressInALargeStructIsWeakEvidenceAndInATableNone) {
+  const auto launch_with_struct = [&](size_t pointers, uint16_t bytes) {
+    Call(CallKind::kDeviceSync, a_);
+    Upload(a_, kChunk);
+    Kernel(b_, std::vector<uint64_t>(pointers, kDevice));
+    for (Access& access : std::span(trace().memory.accesses).last(pointers)) {
+      access.argument = 0;
+      access.argument_bytes = bytes;
+    }
+  };
+  launch_with_struct(20, 4000);
+  EXPECT_THAT(Found(), IsEmpty());
+  launch_with_struct(3, 700);
+  EXPECT_THAT(Found(), ElementsAre("unordered-access possible"));
+  launch_with_struct(20, 160);
+  EXPECT_THAT(Found(), ElementsAre("unordered-access unordered"));
 }
 
 TEST_F(HazardsTest, ManyOccurrencesMakeOneHazard) {

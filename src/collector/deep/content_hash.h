@@ -5,10 +5,10 @@
 
 namespace traceanalyze::collector {
 
-// XXH3 of memory that is known to be mapped.
-uint64_t HashMemory(uint64_t address, uint64_t bytes);
+enum class Mapping : uint8_t { kCertain, kDoubtful };
 
-// The same of any address, or nothing if some of it cannot be read.
-std::optional<uint64_t> TryHashMemory(uint64_t address, uint64_t bytes);
+// XXH3 of some memory, or nothing if it is doubtful and some of it cannot be read. Above 1 MiB it
+// is the XXH3 of each MiB's, which lets a few short-lived threads share the reading.
+std::optional<uint64_t> HashMemory(uint64_t address, uint64_t bytes, Mapping mapping);
 
 }  // namespace traceanalyze::collector

@@ -50,7 +50,7 @@ UploadWatch::Witness WitnessOf(const ApiCall& call) { return {call.log, call.rec
 DeepObserver::DeepObserver(Journal& journal, bool sees_every_call,
                            std::vector<ParameterQuery> queries)
     : journal_(journal), kernels_(std::move(queries)), uploads_(sees_every_call) {
-  if (!TryHashMemory(reinterpret_cast<uintptr_t>(this), 1)) {
+  if (!HashMemory(reinterpret_cast<uintptr_t>(this), 1, Mapping::kDoubtful)) {
     journal.Remark(
         "This system forbids process_vm_readv, so only uploads from memory that CUDA allocated "
         "were hashed.");

@@ -82,7 +82,8 @@ std::optional<MemoryUse> UploadWatch::UseOf(uint64_t address, uint64_t bytes) co
 std::optional<uint64_t> UploadWatch::Hash(uint64_t address, uint64_t bytes) const {
   const std::optional<MemoryUse> use = UseOf(address, bytes);
   if (bytes == 0 || use == MemoryUse::kLeaveAlone) return {};
-  return use == MemoryUse::kPinned ? HashMemory(address, bytes) : TryHashMemory(address, bytes);
+  return HashMemory(address, bytes,
+                    use == MemoryUse::kPinned ? Mapping::kCertain : Mapping::kDoubtful);
 }
 
 void UploadWatch::Compare(const Pending& upload, std::optional<uint64_t> hash, Witness witness) {
