@@ -156,21 +156,22 @@ class Benchmark:
                        if {each.recorder, each.baseline} <= self.recorders.keys()]
         recorders = sorted({side for each in comparisons for side in (each.recorder, each.baseline)})
         shuffler = random.Random(1)
+        times: dict[str, list[float]] = {recorder: [] for recorder in recorders}
+        print(f"{name}, {program.unit}\n ", *(f"{each:>14}" for each in recorders), flush=True)
         with self.subjects(name, recorders * self.options.sets) as subjects:
-            bursts: list[list[float]] = [[] for _ in subjects]
             for first in range(0, len(subjects), len(recorders)):
+                group = dict(zip(recorders, subjects[first:]))
+                # Sums, not medians: a recorder's occasional stalls are part of its cost.
+                sums = dict.fromkeys(recorders, 0.0)
                 for _ in range(program.bursts):
-                    for index in shuffler.sample(range(first, first + len(recorders)), len(recorders)):
-                        bursts[index].append(subjects[index].burst(program.burst))
-        # Means, since a recorder's occasional stalls are part of its cost.
-        times = {recorder: [statistics.mean(each) for each in bursts[index::len(recorders)]]
-                 for index, recorder in enumerate(recorders)}
-        print(f"{name}, {program.unit}, by set")
-        for recorder, values in times.items():
-            print(f"  {recorder:15} median {statistics.median(values):7.3f}  ",
-                  *(f"{value:.3f}" for value in values))
-        for each in comparisons:
-            print(" ", judge(each, times[each.recorder], times[each.baseline]), flush=True)
+                    for recorder in shuffler.sample(recorders, len(recorders)):
+                        sums[recorder] += group[recorder].burst(program.burst)
+                for recorder in recorders:
+                    times[recorder].append(sums[recorder] / program.bursts)
+                print(" ", *(f"{times[each][-1]:14.3f}" for each in recorders), flush=True)
+            print(" ", *(f"{statistics.median(times[each]):14.3f}" for each in recorders), "median")
+            for each in comparisons:
+                print(" ", judge(each, times[each.recorder], times[each.baseline]), flush=True)
 
     def endure(self) -> None:
         """Storm for a long time: memory, lost records and the recording's size."""

@@ -19,6 +19,8 @@ traceanalyze_library(collector_core
     journal.cc
     loaded_libraries.cc
     nvtx.cc
+    other_clients.cc
+    pcie_links.cc
     recording_file.cc
     run_analyzer.cc
     settings.cc

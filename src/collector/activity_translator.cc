@@ -148,13 +148,6 @@ void ActivityTranslator::Add(const CUpti_Activity& activity, format::LossRecord&
     case CUPTI_ACTIVITY_KIND_DEVICE:
       DefineDevice(ActivityAs<CuptiDevice>(activity));
       break;
-    case CUPTI_ACTIVITY_KIND_PCIE: {
-      const auto& link = ActivityAs<CUpti_ActivityPcie>(activity);
-      if (link.type != CUPTI_PCIE_DEVICE_TYPE_GPU) break;
-      journal_.Define(format::LinkRecord{link.pcieGeneration, link.linkWidth},
-                      UuidBytes(link.attr.gpuAttr.uuidDev));
-      break;
-    }
     case CUPTI_ACTIVITY_KIND_CONTEXT: {
       const auto& context = ActivityAs<CuptiContext>(activity);
       journal_.Define(

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "collector/clock.h"
+#include "collector/pcie_links.h"
 #include "collector/thread_state.h"
 #include "format/environment.h"
 
@@ -206,13 +207,14 @@ void Collector::OnFailure(const char* reason) noexcept {
 bool Collector::Tick(bool awaited) noexcept {
   const bool exiting = exiting_;
   try {
+    if (ticks_++ == 0) DefinePcieLinks(journal_);
     if (exiting) {
       Write(/*exiting=*/false);  // In case CUPTI never returns.
       session_->FlushForGood();
     } else {
       PollSwitch();
       UpdateCapturing();
-      if (awaited || ++ticks_ % kTicksPerFlush == 0) session_->Flush();
+      if (awaited || ticks_ % kTicksPerFlush == 0) session_->Flush();
     }
     LookForTrouble();
     Write(exiting);

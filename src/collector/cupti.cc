@@ -103,7 +103,6 @@ Cupti LoadCupti() {
     throw std::runtime_error("this CUPTI is older than version 12. Use CUDA 12 or 13.");
   }
   BindCupti(library, "cuptiGetResultString", cupti.get_result_string);
-  BindCupti(library, "cuptiGetLastError", cupti.get_last_error);
   BindCupti(library, "cuptiGetTimestamp", cupti.get_timestamp);
   BindCupti(library, "cuptiSetThreadIdType", cupti.set_thread_id_type);
   BindCupti(library, "cuptiGetStreamIdEx", cupti.get_stream_id);

@@ -32,7 +32,6 @@ struct Cupti {
   uint32_t version = 0;
 
   decltype(&cuptiGetResultString) get_result_string = nullptr;
-  decltype(&cuptiGetLastError) get_last_error = nullptr;
   decltype(&cuptiGetTimestamp) get_timestamp = nullptr;
   decltype(&cuptiSetThreadIdType) set_thread_id_type = nullptr;
   decltype(&cuptiGetStreamIdEx) get_stream_id = nullptr;

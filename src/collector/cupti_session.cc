@@ -2,11 +2,9 @@
 
 #include <array>
 #include <cerrno>
-#include <cstdlib>
 #include <stdexcept>
 
 #include "collector/clock.h"
-#include "collector/loaded_libraries.h"
 
 namespace traceanalyze::collector {
 namespace {
@@ -20,22 +18,6 @@ bool UsesClock(const Cupti& cupti, clockid_t clock) {
   uint64_t timestamp = 0;
   if (cupti.get_timestamp(&timestamp) != CUPTI_SUCCESS) return clock == CLOCK_REALTIME;
   return Interval{before - kSecond, ReadClock(clock) + kSecond}.Contains(timestamp);
-}
-
-// CUPTI does not say who its other clients are, but each comes in a library of its own.
-std::string NameOfOtherClient() {
-  constexpr std::pair<const char*, const char*> kClients[] = {
-      {"libToolsInjection", "Nsight Systems"},
-      {"libcuda-injection", "Nsight Compute"},
-      {"libsanitizer-collection", "compute-sanitizer"},
-      {"libtorch_cuda", "torch.profiler"},
-      {"xla_cuda_plugin", "the JAX profiler"},
-      {"libtensorflow", "the TensorFlow profiler"},
-  };
-  for (const auto& [library, name] : kClients) {
-    if (!FindLoadedLibrary(library).empty()) return name;
-  }
-  return "another profiler or a debugger";
 }
 
 }  // namespace
@@ -129,7 +111,6 @@ void CuptiSession::RegisterBufferCallbacks() {
 
 void CuptiSession::OnDriverRunning() {
   if (driver_is_running_.exchange(true)) return;
-  cupti_.enable(CUPTI_ACTIVITY_KIND_PCIE);
   FollowMigrations();
 }
 
@@ -195,10 +176,8 @@ void CuptiSession::OnApiCallback(CUpti_CallbackDomain domain, CUpti_CallbackId i
       calls_.OnUnseenCalls();
       break;
     case ApiRole::kWait:
-      // A client that CUPTI turned away leaves no sign but this thread's last error.
-      if (entering && cupti_.get_last_error() == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
-        saw_other_client_ = true;
-      }
+      // torch.profiler waits for the device as it stops.
+      if (entering && torch_profiler_.IsOnInThisThread()) saw_other_client_ = true;
       calls_.OnCallback(*watched, data);
       break;
     default:

@@ -10,6 +10,7 @@
 #include "collector/call_recorder.h"
 #include "collector/cupti.h"
 #include "collector/journal.h"
+#include "collector/other_clients.h"
 #include "collector/settings.h"
 #include "collector/window_history.h"
 
@@ -68,6 +69,7 @@ class CuptiSession {
   Journal& journal_;
   Listener& listener_;
   const bool has_windows_;
+  const TorchProfiler torch_profiler_;
   WindowHistory windows_;
   CallRecorder calls_;
   ActivityTranslator activities_;

@@ -9,7 +9,7 @@ traceanalyze_test(collector
     ways_in_test.cc
     windows_test.cc
   LIBRARIES traceanalyze_collector_core traceanalyze_readers)
-add_dependencies(collector_test traceanalyze fake_program region_program)
+add_dependencies(collector_test traceanalyze fake_program fake_torch region_program)
 if(TARGET checked_program)
   add_dependencies(collector_test checked_program)
 endif()

@@ -113,11 +113,16 @@ TEST_F(Endings, AClientThatTakesTheBuffersIsALoss) {
   EXPECT_EQ(Read().losses[Loss::kDisplacedRecordings], 1);
 }
 
-TEST_F(Endings, AClientThatWasRefusedIsOnlyNoted) {
-  ASSERT_EQ(Record({"work=2", "refused-client", "one-of-each"}).status, 0);
-  const Trace trace = Read();
-  EXPECT_THAT(trace.notes, Contains(HasSubstr("one tool at a time")));
-  EXPECT_FALSE(trace.losses.Any());
+TEST_F(Endings, TorchProfilerIsNamedEvenIfNothingIsLost) {
+  const auto notes_with_profiler_type = [&](const std::string& type) {
+    variables_ = {"LD_PRELOAD=" + Fake("libtorch_cpu.so"), "FAKE_TORCH_PROFILER=" + type};
+    EXPECT_EQ(Record({"work=2", "one-of-each"}, {"--force"}).status, 0);
+    const Trace trace = Read();
+    EXPECT_FALSE(trace.losses.Any());
+    return trace.notes;
+  };
+  EXPECT_THAT(notes_with_profiler_type("2"), Contains(HasSubstr("torch.profiler")));
+  EXPECT_THAT(notes_with_profiler_type("3"), ::testing::Not(Contains(HasSubstr("torch.profiler"))));
 }
 
 class UnderThreadSanitizer : public RecordedRun {

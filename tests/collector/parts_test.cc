@@ -2,6 +2,7 @@
 #include <cupti.h>
 #include <gtest/gtest.h>
 
+#include <filesystem>
 #include <future>
 #include <string>
 #include <vector>
@@ -10,6 +11,8 @@
 #include "collector/background_thread.h"
 #include "collector/buffer_pool.h"
 #include "collector/journal.h"
+#include "collector/pcie_links.h"
+#include "support/scratch_folder.h"
 
 namespace traceanalyze::collector {
 namespace {
@@ -82,6 +85,30 @@ TEST(Journal, NeverReusesANumberThoughItForgetsNames) {
   uint64_t last = 0;
   for (char c = 'a'; c <= 'z'; ++c) last = journal.Intern(std::string(format::kMaxTextBytes, c));
   EXPECT_GT(journal.Intern("first"), last);
+}
+
+TEST(PcieLinks, AreAsFastAsTheSlowerEnd) {
+  const testing::ScratchFolder root;
+  for (const char* folder :
+       {"proc/driver/nvidia/gpus/0000:01:00.0", "sys/bus/pci/devices", "port/gpu"}) {
+    std::filesystem::create_directories(root.path() / folder);
+  }
+  std::filesystem::create_symlink(root.path() / "port/gpu",
+                                  root.path() / "sys/bus/pci/devices/0000:01:00.0");
+  root.Write("proc/driver/nvidia/gpus/0000:01:00.0/information",
+             "Model: \t NVIDIA H200\nGPU UUID: \t GPU-61626364-6566-6768-696a-6b6c6d6e6f70\n");
+  root.Write("port/max_link_speed", "16.0 GT/s PCIe\n");
+  root.Write("port/gpu/max_link_speed", "32.0 GT/s PCIe\n");
+  root.Write("port/gpu/current_link_width", "8\n");
+
+  Journal journal;
+  DefinePcieLinks(journal, root.path());
+  const std::string payload = journal.Drain().at(0).payload;
+  format::Decoder link(payload);
+  ASSERT_TRUE(link.Next());
+  EXPECT_EQ(link.text(), "abcdefghijklmnop");
+  EXPECT_EQ(link.As<format::LinkRecord>().generation, 4);
+  EXPECT_EQ(link.As<format::LinkRecord>().lanes, 8);
 }
 
 TEST(BackgroundThread, GivesUpOnWorkThatIsStuck) {

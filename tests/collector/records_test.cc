@@ -53,8 +53,6 @@ TEST_F(Records, DescribeTheProcessAndItsDevice) {
   EXPECT_EQ(device.uuid, "abababab-abab-abab-abab-abababababab");
   EXPECT_EQ(device.copy_engines, 3);
   EXPECT_EQ(device.threads_per_multiprocessor, 2048);
-  EXPECT_EQ(device.pcie_generation, 5);
-  EXPECT_EQ(device.pcie_lanes, 16);
 }
 
 class RecordsOfEachCupti : public RecordedRun, public ::testing::WithParamInterface<int> {

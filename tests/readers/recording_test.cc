@@ -154,6 +154,17 @@ TEST_F(MadeRecording, ALaunchWithoutItsKernelIsALoss) {
   EXPECT_EQ(Read().losses[Loss::kDroppedRecords], 1);
 }
 
+TEST_F(MadeRecording, ADeviceFindsItsLinkByUuid) {
+  definitions_.Add(format::LinkRecord{.generation = 4, .lanes = 8}, "abcdefghijklmnop");
+  definitions_.Add(format::LinkRecord{.generation = 5, .lanes = 16}, "another GPU's id");
+  definitions_.Add(format::DeviceRecord{.compute_capability = 87}, "abcdefghijklmnop");
+  RunNode(1);
+  const Device device = Read().devices.at(0);
+  EXPECT_EQ(device.pcie_generation, 4);
+  EXPECT_EQ(device.pcie_lanes, 8);
+  EXPECT_TRUE(device.integrated);
+}
+
 TEST_F(MadeRecording, ARemovedEdgeIsGone) {
   RunNode(1);
   RunNode(2);

@@ -7,6 +7,10 @@ target_link_libraries(fake_cuda PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(fake_cuda PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/fake")
 
+add_library(fake_torch MODULE fake_torch.cc)
+set_target_properties(fake_torch PROPERTIES
+  OUTPUT_NAME torch_cpu LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/fake")
+
 function(add_fake_program name)
   add_executable(${name} ${ARGN})
   traceanalyze_configure(${name})

@@ -69,7 +69,6 @@ struct State {
   size_t dropped = 0;
 };
 State& state = *new State;
-thread_local CUptiResult last_error = CUPTI_SUCCESS;
 thread_local uint32_t outer_correlation = 0;
 
 uint32_t Version() {
@@ -104,12 +103,6 @@ void DescribeMachine() {
                                    .isCudaVisible = 1};
   std::memset(&device.uuid, 0xAB, sizeof(device.uuid));
   Emit(device);
-  CUpti_ActivityPcie link = {.kind = CUPTI_ACTIVITY_KIND_PCIE,
-                             .type = CUPTI_PCIE_DEVICE_TYPE_GPU,
-                             .pcieGeneration = 5,
-                             .linkWidth = 16};
-  link.attr.gpuAttr.uuidDev = device.uuid;
-  Emit(link);
   Emit(collector::CuptiContext{
       .kind = CUPTI_ACTIVITY_KIND_CONTEXT, .contextId = kContext, .nullStreamId = kLegacyStream});
 }
@@ -218,8 +211,8 @@ CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t* id) {
 }
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle*, CUpti_CallbackFunc callback, void*) {
-  if (std::getenv("FAKE_SUBSCRIBED") != nullptr || state.callback != nullptr) {
-    return last_error = CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  if (std::getenv("FAKE_SUBSCRIBED") != nullptr) {
+    return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   }
   state.subscriber_pid = getpid();
   state.callback = callback;
@@ -291,8 +284,6 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext, uint32_t, size_t* dropp
   *dropped = std::exchange(state.dropped, 0);
   return CUPTI_SUCCESS;
 }
-
-CUptiResult cuptiGetLastError() { return std::exchange(last_error, CUPTI_SUCCESS); }
 
 CUptiResult cuptiGetResultString(CUptiResult, const char**) { return CUPTI_ERROR_UNKNOWN; }
 

@@ -86,7 +86,6 @@ std::map<std::string, std::function<void(Value)>> Steps(const char* self) {
       {"pop", [](Value) { nvtxRangePop(); }},
       {"ranges", UseEveryKindOfRange},
       {"other-client", [](Value) { TakeOverBuffers(); }},
-      {"refused-client", [](Value) { cuptiSubscribe(nullptr, nullptr, nullptr); }},
       {"print", [](Value text) { std::puts(text.c_str()), std::fflush(stdout); }},
       {"await", Await},
       {"chdir", [](Value folder) { std::ignore = chdir(folder.c_str()); }},
