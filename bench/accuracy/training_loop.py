@@ -15,6 +15,7 @@ FEATURES = 4096
 HIDDEN = 2048
 CLASSES = 100
 DISTINCT_BATCHES = 4
+LEARNING_RATE = 0.01
 
 
 class Trainer:
@@ -30,7 +31,6 @@ class Trainer:
             torch.nn.Linear(FEATURES, HIDDEN), torch.nn.ReLU(),
             torch.nn.Linear(HIDDEN, HIDDEN), torch.nn.ReLU(),
             torch.nn.Linear(HIDDEN, CLASSES)).cuda()
-        self.optimizer = torch.optim.SGD(self.model.parameters(), lr=0.01)
         self.train(DISTINCT_BATCHES)
 
     def train(self, steps: int) -> float:
@@ -40,11 +40,17 @@ class Trainer:
             x = x.cuda(non_blocking=self.fixed)
             y = y.cuda(non_blocking=self.fixed)
             loss = torch.nn.functional.cross_entropy(self.model(x), y)
-            self.optimizer.zero_grad()
             loss.backward()
-            self.optimizer.step()
+            self.descend()
             total += loss.detach() if self.fixed else loss.item()
         return float(total)
+
+    def descend(self) -> None:
+        """Plain SGD. torch.optim would import the compiler, which takes longer than the run."""
+        with torch.no_grad():
+            for parameter in self.model.parameters():
+                parameter.sub_(parameter.grad, alpha=LEARNING_RATE)
+                parameter.grad = None
 
     def time_one_run(self) -> None:
         with torch.cuda.nvtx.range("timed"):
