@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <sstream>
 #include <utility>
@@ -35,11 +36,10 @@ bool ReadAndReport(const char* file_name, std::string_view contents, Read read) 
   try {
     const Trace trace = read(folder.Write(file_name, contents));
     RequireInvariants(trace);
-    const Report report = MakeReport(trace, std::nullopt, {.explain_ops = true});
-    for (const Format& format : Formats()) {
-      std::ostringstream output;
-      format.write(report, {}, output);
-    }
+    // One format for each input: writing them all would take most of the fuzzer's time.
+    const Format& format = Formats()[std::hash<std::string_view>()(contents) % Formats().size()];
+    std::ostringstream output;
+    format.write(MakeReport(trace, std::nullopt, {.explain_ops = format.lists_ops}), {}, output);
     return true;
   } catch (const Error&) {
     return false;

@@ -1,4 +1,4 @@
-// Each target takes any bytes from a reader through to every kind of report. It returns whether
+// Each target takes any bytes from a reader through to a report. It returns whether
 // the input was accepted, and aborts if a Trace breaks its contract.
 #pragma once
 
