@@ -96,7 +96,7 @@ std::optional<StepBounds> BoundsFromRanges(const Trace& trace, const Scope& scop
   return best;
 }
 
-std::optional<StepBounds> BoundsFromRepetition(const IssuedWork& work) {
+std::optional<StepBounds> BoundsFromRepetition(const IssuedWork& work, Interval window) {
   absl::flat_hash_map<std::tuple<StringId, OpKind, Direction, int>, uint32_t> symbol_of;
   std::vector<uint32_t> symbols(work.size());
   for (size_t position = 0; position < work.size(); ++position) {
@@ -114,10 +114,14 @@ std::optional<StepBounds> BoundsFromRepetition(const IssuedWork& work) {
     const bool is_end = position == work.size();
     if (position > 0 && !is_end && work[position].call == work[position - 1].call) continue;
     bounds.positions.push_back(position);
-    bounds.moments.push_back(is_end ? work.CallTime(position - 1).end
-                                    : work.CallTime(position).start);
+    bounds.moments.push_back(is_end ? window.end : work.CallTime(position).start);
   }
   if (bounds.positions.size() < 4) return std::nullopt;
+  // The calls around the loop's first and last operations are the loop's too.
+  if (bounds.positions.front() == 0)
+    bounds.moments.front() = std::min(bounds.moments.front(), window.start);
+  bounds.moments.back() =
+      std::max(bounds.moments.back(), work.CallTime(bounds.positions.back() - 1).end);
   return bounds;
 }
 
@@ -187,7 +191,7 @@ std::optional<Steps> FindSteps(const Trace& trace, const Scope& scope) {
   const IssuedWork work(trace, scope);
   if (work.size() == 0) return std::nullopt;
   std::optional<StepBounds> bounds = BoundsFromRanges(trace, scope, work);
-  if (!bounds) bounds = BoundsFromRepetition(work);
+  if (!bounds) bounds = BoundsFromRepetition(work, scope.window);
   if (!bounds || !HoldsEnoughWork(work, *bounds)) return std::nullopt;
 
   Steps steps = {.range = bounds->range,

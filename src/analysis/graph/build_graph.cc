@@ -1,6 +1,7 @@
 #include "analysis/graph/build_graph.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <optional>
 #include <span>
 #include <vector>
@@ -144,10 +145,13 @@ class GraphBuilder {
   Nanos SubmitTime(const Call& call, OpIndex op, const OwnWork& own) const {
     const Nanos start = std::clamp(trace_.ops[op].time.start, call.time.start, call.time.end);
     const Nanos usual = std::min(start, call.time.start + graph_.usual_issue_cost);
-    const Nanos ready = std::max(graph_.ReleaseOf(prerequisites_), usual);
     if (own.stages_after_stream) return start;
-    const bool was_held = ready > usual || op_waits_.WaitedForResource(op, ready);
-    return was_held ? usual : start;
+    Nanos held_until = graph_.ReleaseOf(prerequisites_);
+    if (const OpIndex holder = graph_.resources.previous_holder[op]; holder != kNone) {
+      const Nanos freed = graph_.resources.ReleaseOf(trace_, holder);
+      if (std::abs(start - freed) <= kCoincidence) held_until = std::max(held_until, freed);
+    }
+    return held_until > usual ? usual : start;
   }
 
   // A batch's copies are ordered against the rest of the stream, but not among themselves.

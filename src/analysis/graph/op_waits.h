@@ -24,9 +24,6 @@ class OpWaits {
   // If `node` is an unrecorded host function, or a join of one, makes it last until `until`.
   bool StretchCallback(NodeIndex node, Nanos until);
 
-  // Whether `op`, free to go at `ready`, then found its resource in use until it started.
-  bool WaitedForResource(OpIndex op, Nanos ready) const;
-
   // A stream was told to wait for an event, but the trace does not say which or for which.
   void NoteUnknownWait(ProcessIndex process) {
     latest_unknown_wait_[process] = graph_.nodes.size();
@@ -35,6 +32,8 @@ class OpWaits {
  private:
   NodeIndex AddExplained(OpIndex op, NodeIndex host, std::vector<Edge>& waits);
   void TakeWaitsThatHappened(OpIndex op, std::vector<Edge>& waits);
+  // Whether `op`, free to go at `ready`, then found its resource in use until it started.
+  bool WaitedForResource(OpIndex op, Nanos ready) const;
   std::optional<Edge> InferDependency(OpIndex op);
   std::optional<Edge> InferQueueWait(OpIndex op, Nanos ready);
   std::optional<Edge> InferMultiprocessorWait(OpIndex op, Nanos ready) const;

@@ -7,8 +7,8 @@
 namespace traceanalyze {
 namespace {
 
-// An engine tends to stay on its stream. That stream's next copy is ready only a dispatch after
-// the last one ends, so the choice is put off this long, and then backdated.
+// Operations that become ready within a dispatch of each other are a tie, which the recorded order
+// should settle. So a choice is put off this long, and then backdated.
 constexpr Nanos kChoiceDelay = 5 * kMicrosecond;
 
 }  // namespace
@@ -50,11 +50,14 @@ std::optional<Servers::Completion> Servers::Arrive(NodeIndex node, Nanos now) {
   const bool yields = edit_.uploads_first && op.direction == Direction::kDownload;
   const uint64_t tier = edit_.IsSentFirst(node) ? 0 : yields ? 2 : 1;
   const Waiter waiter = {tier << 32 | model_.graph.nodes[node].subject, node, now};
-  if (server.running == kNone && !server.choosing) {
-    Start(index, waiter);
-  } else {
-    server.waiting.push(waiter);
+  const bool is_idle = server.running == kNone && !server.choosing;
+  const OpIndex subject = model_.graph.nodes[node].subject;
+  if (is_idle && model_.graph.resources.previous_holder[subject] == server.last_started) {
+    Start(index, waiter);  // It was next in the recorded run, so no other could be preferred.
+    return std::nullopt;
   }
+  server.waiting.push(waiter);
+  if (is_idle) ScheduleChoice(index, now);
   return std::nullopt;
 }
 
@@ -62,10 +65,14 @@ Servers::Completion Servers::Release(Index index, Nanos now) {
   Server& server = servers_[index];
   const NodeIndex node = std::exchange(server.running, kNone);
   server.free_at = now;
-  server.choosing = !server.waiting.empty();
-  if (server.choosing) events_.push({now + kChoiceDelay, Step::kChoose, index});
+  if (!server.waiting.empty()) ScheduleChoice(index, now);
   if (edit_.IsDirect(node)) RetimeOpposite(index, now);
   return {node, {server.started, now + OverhangOf(node)}};
+}
+
+void Servers::ScheduleChoice(Index index, Nanos now) {
+  servers_[index].choosing = true;
+  events_.push({now + kChoiceDelay, Step::kChoose, index});
 }
 
 void Servers::Start(Index index, const Waiter& next) {
@@ -73,6 +80,7 @@ void Servers::Start(Index index, const Waiter& next) {
   const Nanos handover = model_.graph.handover[static_cast<size_t>(LaneOf(OpOf(next.node)))];
   const Nanos start = next.ready < server.free_at ? server.free_at + handover : next.ready;
   server.running = next.node;
+  server.last_started = model_.graph.nodes[next.node].subject;
   server.choosing = false;
   server.started = server.updated = start;
   server.remaining = static_cast<double>(edit_.DurationOf(next.node) - OverhangOf(next.node));

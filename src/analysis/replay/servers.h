@@ -57,6 +57,7 @@ class Servers {
   struct Server {
     std::priority_queue<Waiter, std::vector<Waiter>, std::greater<>> waiting;
     NodeIndex running = kNone;
+    OpIndex last_started = kNone;
     bool choosing = false;
     Nanos free_at = 0;
     Nanos started = 0;
@@ -69,6 +70,7 @@ class Servers {
 
   std::optional<Completion> Arrive(NodeIndex node, Nanos now);
   Completion Release(Index server, Nanos now);
+  void ScheduleChoice(Index server, Nanos now);
   void Start(Index server, const Waiter& next);
   void Retime(Index server, Nanos now);
   void RetimeOpposite(Index server, Nanos now);
