@@ -20,7 +20,7 @@ add_executable(workload
   harness/chunked_program.cc
   harness/gpu.cc
   harness/kernels.cu
-  harness/library_kernels.cu
+  harness/library_kernel.cu
   harness/link_meter.cc
   harness/runner.cc
   harness/workload.cc

@@ -15,9 +15,7 @@ __global__ void Increment(Word* words, size_t count, int64_t nanos);
 __global__ void AddWeights(Word* words, const Word* weights, size_t count, int64_t nanos);
 __global__ void ReadLastWord(const Word* words, size_t count, Word* seen);
 
-// Large kernels in a module of their own, each of which does what Increment does.
-using IncrementKernel = void (*)(Word*, size_t, int64_t);
-inline constexpr size_t kLibraryKernels = 4;
-IncrementKernel LibraryKernel(size_t index);
+// Does what Increment does, but from a large module of its own.
+__global__ void LibraryIncrement(Word* words, size_t count, int64_t nanos);
 
 }  // namespace traceanalyze::workloads

@@ -1,5 +1,5 @@
-// The second half of a loop uses a library's kernels, which the warm-up never launched, so the
-// driver loads their module in the middle of the run. The fixed form warms every kernel up.
+// The second half of a loop uses a library's kernel, which the warm-up never launched, so the
+// driver loads its module in the middle of the run. The fixed form warms it up too.
 
 #include "harness/chunked_program.h"
 
@@ -19,7 +19,7 @@ class LazyLoading : public ChunkedProgram {
   void Launch(bool uses_library) {
     for (const Chunk& c : chunks()) {
       const bool late = uses_library && c.index >= chunks().size() / 2;
-      const IncrementKernel kernel = late ? LibraryKernel(c.index) : Increment;
+      const auto kernel = late ? LibraryIncrement : Increment;
       const Grid grid = Grid::WholeGpu(c.stream);
       Check(cudaLaunchKernelEx(grid, kernel, c.device, c.words, c.work));  // Planted.
     }
@@ -29,7 +29,7 @@ class LazyLoading : public ChunkedProgram {
 
 const Registration kLazyLoading({
     .name = "lazy-loading",
-    .summary = "Kernels are loaded on first use, in the middle of the run",
+    .summary = "A module is loaded on first use, in the middle of the run",
     .make = Make<LazyLoading>,
     .defaults = {.size = 64 * kKiB, .streams = 1},
     .rules = "lazy-loading",
