@@ -2,13 +2,13 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <vector>
 
 #include "analysis/frame_origin.h"
-#include "analysis/scope.h"
 
 namespace traceanalyze {
 namespace {
@@ -54,7 +54,29 @@ std::vector<Index> GroupFramesByLine(const Trace& trace) {
   return groups;
 }
 
-// "step 1" and "step 2" are one place in the program.
+// "step 1" and "step 2" are one place in the program. PyTorch's emit_nvtx adds ", op_id = 7".
+std::string_view PlaceNameOf(std::string_view range) {
+  return WithoutNumber(range.substr(0, std::min(range.find(", seq = "), range.find(", op_id = "))));
+}
+
+// The range that was asked for, and one around everything in scope, tell no call from another.
+std::vector<bool> FindTellingRanges(const Trace& trace, const Scope& scope) {
+  const auto first = std::find(scope.has_call.begin(), scope.has_call.end(), true);
+  const auto last = std::find(scope.has_call.rbegin(), scope.has_call.rend(), true);
+  if (first == scope.has_call.end()) return std::vector<bool>(trace.ranges.size(), true);
+  const Nanos first_start = trace.calls[first - scope.has_call.begin()].time.start;
+  const Nanos last_start = trace.calls[scope.has_call.rend() - last - 1].time.start;
+  std::vector<bool> telling;
+  for (const Range& range : trace.ranges) {
+    const std::string_view name = trace.strings[range.name];
+    const bool is_asked_for = name == scope.range || WithoutNumber(name) == scope.range;
+    const bool holds_all = range.kind == RangeKind::kAnnotation &&
+                           range.time.Contains(first_start) && range.time.Contains(last_start);
+    telling.push_back(!is_asked_for && !holds_all);
+  }
+  return telling;
+}
+
 std::vector<Index> GroupRangesByName(const Trace& trace) {
   absl::flat_hash_map<std::string_view, Index> by_stem;
   std::vector<Index> by_name(trace.strings.size(), kNone);
@@ -62,7 +84,7 @@ std::vector<Index> GroupRangesByName(const Trace& trace) {
   groups.reserve(trace.ranges.size());
   for (const Range& range : trace.ranges) {
     if (by_name[range.name] == kNone) {
-      const std::string_view stem = WithoutNumber(trace.strings[range.name]);
+      const std::string_view stem = PlaceNameOf(trace.strings[range.name]);
       by_name[range.name] = by_stem.try_emplace(stem, by_stem.size()).first->second;
     }
     groups.push_back(by_name[range.name]);
@@ -72,8 +94,9 @@ std::vector<Index> GroupRangesByName(const Trace& trace) {
 
 // For each call, the innermost range around it on its thread. Where PyTorch's operators nest, it
 // is the outermost of them, which is the one that the user wrote: aten::to, not aten::copy_.
-std::vector<Index> FindEnclosingRanges(const Trace& trace) {
+std::vector<Index> FindEnclosingRanges(const Trace& trace, const Scope& scope) {
   if (trace.ranges.empty()) return {};
+  const std::vector<bool> telling = FindTellingRanges(trace, scope);
   struct OpenRange {
     Interval time;
     Index named;
@@ -94,7 +117,7 @@ std::vector<Index> FindEnclosingRanges(const Trace& trace) {
   for (const Call& call : trace.calls) {
     for (; next < trace.ranges.size() && trace.ranges[next].time.start <= call.time.start; ++next) {
       const Range& range = trace.ranges[next];
-      if (range.thread == kNone) continue;
+      if (range.thread == kNone || !telling[next]) continue;
       std::vector<OpenRange>& around = open_at(range.thread, range.time.start);
       const bool nested = !around.empty() && is_aten(next) && is_aten(around.back().named);
       around.push_back({range.time, nested ? around.back().named : next});
@@ -116,11 +139,11 @@ SourceLocation LocationOfFrame(const Trace& trace, Index index) {
 
 }  // namespace
 
-SiteLocator::SiteLocator(const Trace& trace)
+SiteLocator::SiteLocator(const Trace& trace, const Scope& scope)
     : trace_(trace),
       frame_of_stack_(ChooseSiteFrames(trace)),
       line_of_frame_(GroupFramesByLine(trace)),
-      range_of_call_(FindEnclosingRanges(trace)),
+      range_of_call_(FindEnclosingRanges(trace, scope)),
       family_of_range_(GroupRangesByName(trace)) {}
 
 Index SiteLocator::FrameOf(const Call& call) const {
@@ -147,7 +170,7 @@ CallSite SiteLocator::Describe(CallIndex call) const {
     site.location = LocationOfFrame(trace_, frame);
   }
   if (!range_of_call_.empty() && range_of_call_[call] != kNone) {
-    site.range = trace_.strings[trace_.ranges[range_of_call_[call]].name];
+    site.range = PlaceNameOf(trace_.strings[trace_.ranges[range_of_call_[call]].name]);
   }
   for (StackIndex at = record.stack; at != kNone; at = trace_.stacks[at].caller) {
     site.stack.push_back(LocationOfFrame(trace_, trace_.stacks[at].frame));

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/scope.h"
 #include "trace/trace.h"
 
 namespace traceanalyze {
@@ -21,7 +22,7 @@ struct SourceLocation {
 struct CallSite {
   std::string call;         // "cudaMemcpyAsync"
   SourceLocation location;  // The innermost frame of the user's own code; empty without a stack.
-  std::string range;        // The enclosing operator or annotation, which stands in for a stack.
+  std::string range;        // The enclosing operator or annotation, less its number.
   std::vector<SourceLocation> stack;  // Innermost first.
   bool sampled = false;
 };
@@ -29,7 +30,7 @@ struct CallSite {
 // Finds the user's line behind each call. kNone, for work without a call, has an empty site.
 class SiteLocator {
  public:
-  explicit SiteLocator(const Trace& trace);
+  SiteLocator(const Trace& trace, const Scope& scope);
 
   // Equal for calls of one name from one line of the user's code or, lacking a stack, from ranges
   // of one name, numbering aside. Cheap enough to ask for every call.

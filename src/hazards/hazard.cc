@@ -82,7 +82,7 @@ std::vector<Hazard> FindHazards(const Trace& trace, const Scope& scope) {
   // The first race of each pair of sites is then its best example.
   std::ranges::stable_sort(
       races, {}, [](const Race& race) { return std::pair(race.confidence, race.later.call); });
-  const SiteLocator sites(trace);
+  const SiteLocator sites(trace, scope);
   std::vector<Hazard> hazards;
   std::map<std::tuple<std::string_view, uint64_t, uint64_t>, size_t> positions;
   for (const Race& race : races) {

@@ -130,7 +130,7 @@ class TimelinePacker {
         trace_(report.trace),
         ops_(FirstOps(report, most_ops)),
         calls_(CallsAround(report, ops_)),
-        sites_(report.trace),
+        sites_(report.trace, report.scope),
         quantum_(quantum) {}
 
   size_t op_count() const { return ops_.rows.size(); }

@@ -114,7 +114,7 @@ void FillRow(const RowFacts& facts, Row& row) {
 
 void WriteRows(const Report& report, Row::Syntax syntax, std::ostream& out) {
   const Trace& trace = report.trace;
-  SiteCatalog sites(trace);
+  SiteCatalog sites(trace, report.scope);
   Row row(syntax);
   for (OpIndex index = 0; index < report.ops.size() && out; ++index) {
     if (!report.scope.has_op[index]) continue;

@@ -177,7 +177,7 @@ std::vector<Index> WriteOpEvents(const Report& report, SiteCatalog& sites, Event
 
 void WritePerfetto(const Report& report, std::ostream& out) {
   const Trace& trace = report.trace;
-  SiteCatalog sites(trace);
+  SiteCatalog sites(trace, report.scope);
   EventWriter events(out);
   WriteExampleEvents(report, events);
   const std::vector<Index> call_tracks = WriteHostEvents(report, sites, events);

@@ -15,7 +15,7 @@ namespace traceanalyze {
 // Numbers the distinct sites of a trace's calls as they are asked for, and describes each once.
 class SiteCatalog {
  public:
-  explicit SiteCatalog(const Trace& trace) : locator_(trace) {}
+  SiteCatalog(const Trace& trace, const Scope& scope) : locator_(trace, scope) {}
 
   // `call` may be kNone, whose site is empty.
   Index Add(CallIndex call) {
@@ -24,7 +24,7 @@ class SiteCatalog {
       CallSite& site = sites_.emplace_back(locator_.Describe(call));
       // What differs between the calls of one site would be wrong for most of them.
       site.stack = {};
-      site.range = site.location.file.empty() ? std::string(WithoutNumber(site.range)) : "";
+      if (!site.location.file.empty()) site.range = {};
     }
     return entry->second;
   }

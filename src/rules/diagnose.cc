@@ -71,7 +71,7 @@ DiagnosedTrace Diagnose(const Trace& trace, const Scope& scope, const DiagnosisO
   const double unexplained = static_cast<double>(path[Part::kUnexplained]) / judged;
   const Forecaster forecaster(evidence, unexplained);
 
-  const SiteLocator locator(trace);
+  const SiteLocator locator(trace, scope);
   for (size_t fault = 0; fault < faults.size(); ++fault) {
     diagnosis.findings.push_back(MakeFinding(evidence, faults[fault], locator, forecaster));
     diagnosis.findings.back().critical_path = path.caused[fault] + path.staged[fault];

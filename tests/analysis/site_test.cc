@@ -18,7 +18,10 @@ struct FrameText {
 
 class SiteTest : public ::testing::Test {
  protected:
-  SiteTest() { trace_.threads.resize(2); }
+  SiteTest() {
+    trace_.processes.resize(1);
+    trace_.threads.resize(2);
+  }
 
   // Frames are listed innermost first.
   CallIndex AddCall(const std::vector<FrameText>& stack, Nanos start = 0, ThreadIndex thread = 0) {
@@ -46,7 +49,7 @@ class SiteTest : public ::testing::Test {
 
   std::string FunctionAt(const std::vector<FrameText>& stack) {
     const CallIndex call = AddCall(stack);
-    return SiteLocator(trace_).Describe(call).location.function;
+    return SiteLocator(trace_, SelectScope(trace_)).Describe(call).location.function;
   }
 
   Trace trace_;
@@ -104,7 +107,7 @@ TEST_F(SiteTest, OneLineIsOneSiteWhateverItsCallers) {
   const CallIndex first = AddCall({{"Upload()", "app.cu", 41}, {"main", "app.cu", 90}});
   const CallIndex same = AddCall({{"Upload()", "app.cu", 41}, {"main", "app.cu", 91}});
   const CallIndex other = AddCall({{"Upload()", "app.cu", 42}, {"main", "app.cu", 90}});
-  const SiteLocator sites(trace_);
+  const SiteLocator sites(trace_, SelectScope(trace_));
   EXPECT_EQ(sites.KeyOf(first), sites.KeyOf(same));
   EXPECT_NE(sites.KeyOf(first), sites.KeyOf(other));
   ASSERT_EQ(sites.Describe(same).stack.size(), 2);
@@ -121,14 +124,28 @@ TEST_F(SiteTest, RangesStandInForStacks) {
   const CallIndex in_first_step = AddCall({}, 60);
   const CallIndex in_second_step = AddCall({}, 100);
   const CallIndex outside = AddCall({}, 200);
-  const SiteLocator sites(trace_);
+  const SiteLocator sites(trace_, SelectScope(trace_));
   EXPECT_EQ(sites.Describe(in_operator).range, "aten::to");
   EXPECT_EQ(sites.Describe(on_other_thread).range, "");
-  EXPECT_EQ(sites.Describe(in_second_step).range, "step 2");
+  EXPECT_EQ(sites.Describe(in_second_step).range, "step");
   EXPECT_EQ(sites.KeyOf(in_first_step), sites.KeyOf(in_second_step));
   EXPECT_NE(sites.KeyOf(in_first_step), sites.KeyOf(in_operator));
   EXPECT_NE(sites.KeyOf(in_first_step), sites.KeyOf(outside));
   EXPECT_EQ(sites.Describe(kNone).call, "");
+}
+
+TEST_F(SiteTest, ARangeAroundEverythingOrAskedForNamesNothing) {
+  AddRange("main", {0, 1000}, RangeKind::kAnnotation);
+  AddRange("timed", {0, 100}, RangeKind::kAnnotation);
+  AddRange("aten::to, seq = 4, op_id = 31", {10, 20}, RangeKind::kAnnotation);
+  AddRange("timed", {200, 300}, RangeKind::kAnnotation);
+  const CallIndex in_operator = AddCall({}, 10);
+  const CallIndex in_timed = AddCall({}, 200);
+  const CallIndex in_main = AddCall({}, 500);
+  EXPECT_EQ(SiteLocator(trace_, SelectScope(trace_)).Describe(in_main).range, "");
+  const SiteLocator sites(trace_, SelectScope(trace_, "timed"));
+  EXPECT_EQ(sites.Describe(in_operator).range, "aten::to");
+  EXPECT_EQ(sites.Describe(in_timed).range, "");
 }
 
 }  // namespace
