@@ -18,5 +18,6 @@ add_subdirectory(trace)
 
 if(TRACEANALYZE_HAVE_CUDA)
   add_subdirectory(collector)
+  add_subdirectory(deep)
   add_subdirectory(stacks)
 endif()

@@ -51,6 +51,15 @@ void RequireInvariants(const Trace& trace) {
                  trace.calls[call.event_record].kind == CallKind::kEventRecord),
             "a wait binds to an earlier event record");
   }
+  for (const Access& access : trace.memory.accesses) {
+    Require(access.call < trace.calls.size() || access.graph_node < trace.graph_nodes.size(),
+            "an access belongs to a call or a graph node");
+    Require(access.range.end() > access.range.address, "an access has bytes, and does not wrap");
+  }
+  for (const StackNode& node : trace.stacks) {
+    Require(node.frame < trace.frames.size() && IsNoneOrIn(node.caller, trace.stacks),
+            "a stack's indices are valid");
+  }
   for (const Range& range : trace.ranges) {
     Require(range.thread < trace.threads.size(), "a range's thread is valid");
   }

@@ -81,12 +81,16 @@ std::vector<std::string> RecordingSeeds() {
   const ScratchFolder folder;
   const std::filesystem::path file = folder.path() / "seed.tarec";
   std::vector<std::string> seeds;
+  std::vector<std::string> recordings = {SeedFile("deep/races.tarec")};
   for (const char* shape : {"storm", "pipeline", "threads", "graph"}) {
     RunProgram({BuildRoot() / "bench/make_recording", shape, "130", file});
-    const std::string whole = ReadFile(file);
+    recordings.push_back(ReadFile(file));
+  }
+  for (const std::string& whole : recordings) {
     std::string payloads[3];
     for (const format::ChunkView& chunk : format::ScanFile(whole).chunks) {
-      payloads[static_cast<size_t>(chunk.kind)] = chunk.payload;
+      std::string& largest = payloads[static_cast<size_t>(chunk.kind)];
+      if (chunk.payload.size() > largest.size()) largest = chunk.payload;
     }
     seeds.push_back(absl::StrFormat("%2$s%1$s%3$s%1$s%4$s", kBetweenPayloads, payloads[0],
                                     payloads[1], payloads[2]));

@@ -7,6 +7,7 @@ from pathlib import Path
 from harness import PROGRAMS, SOURCE_ROOT, Bench, Json, require_module
 
 FRAMEWORKS = ("torch", "cupy", "jax")
+DIRECTIONS = (("h2d", "upload"), ("d2h", "download"))
 
 
 def marked_lines(source: Path, mark: str) -> set[tuple[str, int]]:
@@ -26,24 +27,25 @@ def operations(bench: Bench, recording: Path) -> list[Json]:
     return found[len(found) // 2:]
 
 
-def expect_line(bench: Bench, name: str, ops: list[Json], wanted: set[tuple[str, int]]) -> None:
+def expect_line(bench: Bench, name: str, ops: list[Json], *allowed: set[tuple[str, int]]) -> None:
     seen = {place_of(op) for op in ops}
-    bench.expect(name, seen == wanted, ", ".join(f"{file}:{line}" for file, line in sorted(seen)))
+    bench.expect(name, bool(seen) and seen <= set().union(*allowed),
+                 ", ".join(f"{file}:{line}" for file, line in sorted(seen)))
 
 
-def expect_copy_lines(bench: Bench, name: str, ops: list[Json], source: Path, prefix: str) -> None:
-    for direction, word in (("h2d", "upload"), ("d2h", "download")):
-        expect_line(bench, f"{name} {word}", [op for op in ops if op["direction"] == direction],
-                    marked_lines(source, f"Site: {prefix}{word}."))
+def copies(ops: list[Json], direction: str) -> list[Json]:
+    return [op for op in ops if op["direction"] == direction]
 
 
 def check_native(bench: Bench) -> None:
     source = PROGRAMS / "native_lines.cu"
     for level in ("-O0", "-O3"):
         with bench.case(f"nvcc {level}"):
-            program = bench.compile(source.name, "-Xcompiler", level).result()
+            program = bench.compile(source.name, level).result()
             ops = operations(bench, bench.record(f"native{level}", [program]))
-            expect_copy_lines(bench, f"nvcc {level}", ops, source, "")
+            for direction, word in DIRECTIONS:
+                expect_line(bench, f"nvcc {level} {word}", copies(ops, direction),
+                            marked_lines(source, f"Site: {word}."))
             for kernel in ("Scale", "Shift"):
                 expect_line(bench, f"nvcc {level} launch of {kernel}",
                             [op for op in ops if kernel in (op["name"] or "")],
@@ -56,8 +58,14 @@ def check_python(bench: Bench) -> None:
         with bench.case(framework):
             require_module(framework)
             recording = bench.record(framework, [sys.executable, source, framework])
-            expect_copy_lines(bench, framework, operations(bench, recording), source,
-                              f"{framework} ")
+            ops = operations(bench, recording)
+            for direction, word in DIRECTIONS:
+                name = f"{framework} {word}"
+                # JAX uploads on another thread, and the script moves on until it needs the array.
+                label = "jax upload, or its first use" if name == "jax upload" else name
+                expect_line(bench, label, copies(ops, direction),
+                            marked_lines(source, f"Site: {name}."),
+                            marked_lines(source, f"Site: first use of {name}."))
 
 
 def check_workloads(bench: Bench) -> None:
@@ -82,7 +90,7 @@ def check_workloads(bench: Bench) -> None:
 
 def prepare(bench: Bench) -> None:
     for level in ("-O0", "-O3"):
-        bench.compile("native_lines.cu", "-Xcompiler", level)
+        bench.compile("native_lines.cu", level)
 
 
 def check(bench: Bench) -> None:

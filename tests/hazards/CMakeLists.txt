@@ -4,4 +4,5 @@ traceanalyze_test(hazards
     happens_before_test.cc
     hazards_test.cc
     overlap_test.cc
-  LIBRARIES traceanalyze_hazards)
+    recordings_test.cc
+  LIBRARIES traceanalyze_hazards traceanalyze_readers traceanalyze_rules)

@@ -34,14 +34,14 @@ def batches() -> Iterator[Any]:
 
 def upload(batch: Any) -> Any:
     with torch.cuda.stream(side):
-        images = batch[0].cuda(non_blocking=True)  # Site: upload.
+        images = batch[0].cuda(non_blocking=True)
         return images, batch[1].cuda(non_blocking=True)
 
 
 source = batches()
 upcoming = upload(next(source))
 times = []
-for step, batch in enumerate(source):
+for batch in source:
     start = time.perf_counter()
     images, labels = upcoming
     if FORM != "racy":
@@ -49,7 +49,7 @@ for step, batch in enumerate(source):
     images.record_stream(torch.cuda.current_stream())
     labels.record_stream(torch.cuda.current_stream())
     upcoming = upload(batch)
-    scores = model(images)  # Site: kernel.
+    scores = model(images)
     loss = torch.nn.functional.cross_entropy(scores, labels.clamp(0, 999))
     optimizer.zero_grad()
     loss.backward()
