@@ -76,7 +76,7 @@ TEST(Replay, SaysWhenAnEditMakesWorkWaitForItself) {
   const Scope scope = SelectScope(trace);
   const RunModel model(trace, scope);
   Edit edit(model);
-  edit.Add(model.graph.node_of_op[0], {.from = model.graph.node_of_op[1]});
+  edit.Add(model.graph.node_of_op[0], Edge{.from = model.graph.node_of_op[1]});
   EXPECT_EQ(Replay(model, edit), std::nullopt);
 }
 

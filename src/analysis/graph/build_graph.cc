@@ -41,7 +41,7 @@ class GraphBuilder {
     const ProcessIndex process = trace_.contexts[trace_.streams[stream].context].process;
     TakePrerequisites(stream);
     const NodeIndex node = op_waits_.AddOrphan(op, threads_.LatestIn(process), prerequisites_);
-    tails_ = {{.from = node}};
+    tails_ = {Edge{.from = node}};
     AdvancePast(stream, prerequisites_);
   }
 
@@ -160,18 +160,18 @@ class GraphBuilder {
     if (ops.size() > 1 && prerequisites_.size() > 2) {
       const Edge submit = prerequisites_.back();
       prerequisites_.pop_back();
-      prerequisites_ = {{.from = graph_.AddJoin(prerequisites_)}, submit};
+      prerequisites_ = {Edge{.from = graph_.AddJoin(prerequisites_)}, submit};
     }
     for (const OpIndex op : ops) {
       unmet_ = prerequisites_;
-      tails_.push_back({.from = op_waits_.Add(op, unmet_)});
+      tails_.push_back(Edge{.from = op_waits_.Add(op, unmet_)});
     }
     AdvancePast(stream, unmet_);
   }
 
   // Moves the stream on to tails_. Work that they overtook still comes before the stream's next.
   void AdvancePast(StreamIndex stream, std::span<const Edge> overtaken) {
-    if (!overtaken.empty()) tails_.push_back({.from = graph_.AddJoin(overtaken)});
+    if (!overtaken.empty()) tails_.push_back(Edge{.from = graph_.AddJoin(overtaken)});
     streams_.Advance(stream, tails_);
   }
 
@@ -181,11 +181,11 @@ class GraphBuilder {
     const NodeIndex awaited = graph_.node_of_op[own.awaited];
     const Nanos done = graph_.nodes[awaited].time.end;
 
-    call_waits_ = {{.from = nodes.first, .kind = EdgeKind::kThread}};
+    call_waits_ = {Edge{.from = nodes.first, .kind = EdgeKind::kThread}};
     for (const EdgeKind reason : own.reasons) {
       // A pageable upload returns once its last piece is staged, before that piece has arrived.
       call_waits_.push_back(
-          {.from = awaited, .kind = reason, .lag = std::min<Nanos>(0, end - done)});
+          Edge{.from = awaited, .kind = reason, .lag = std::min<Nanos>(0, end - done)});
     }
     const Nanos start = std::clamp(done, graph_.nodes[nodes.first].time.end, end);
     nodes.last = graph_.Add(NodeKind::kReturn, index, {start, end}, call_waits_);
@@ -197,7 +197,7 @@ class GraphBuilder {
   }
 
   Edge SubmittedBy(CallIndex call) const {
-    return {.from = graph_.nodes_of_call[call].first, .kind = EdgeKind::kSubmit};
+    return Edge{.from = graph_.nodes_of_call[call].first, .kind = EdgeKind::kSubmit};
   }
 
   const Trace& trace_;

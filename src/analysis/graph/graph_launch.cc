@@ -38,7 +38,7 @@ class LaunchBuilder {
     if (!is_staged_ || last_ended_ == kNone) return;
     if (op.time.start - graph_.ReleaseOf(waits) <= kCoincidence) return;
     const Nanos staging = op.time.start - graph_.nodes[last_ended_].time.end;
-    waits.push_back({.from = last_ended_, .kind = EdgeKind::kStagedGraph, .lag = staging});
+    waits.push_back(Edge{.from = last_ended_, .kind = EdgeKind::kStagedGraph, .lag = staging});
   }
 
   void Added(const Op& op, NodeIndex node) {
@@ -53,7 +53,7 @@ class LaunchBuilder {
   std::vector<Edge> Sinks() const {
     std::vector<Edge> sinks;
     for (Index offset = 0; offset < has_successor_.size(); ++offset) {
-      if (!has_successor_[offset]) sinks.push_back({.from = first_node_ + offset});
+      if (!has_successor_[offset]) sinks.push_back(Edge{.from = first_node_ + offset});
     }
     return sinks;
   }
@@ -62,7 +62,7 @@ class LaunchBuilder {
   void AddRecorded(const GraphNode& node, std::vector<Edge>& waits) const {
     for (const Index predecessor : node.predecessors) {
       if (const auto run = latest_run_.find(predecessor); run != latest_run_.end()) {
-        waits.push_back({.from = run->second, .kind = EdgeKind::kGraph});
+        waits.push_back(Edge{.from = run->second, .kind = EdgeKind::kGraph});
       }
     }
   }
@@ -71,7 +71,7 @@ class LaunchBuilder {
     const auto follow = [&](NodeIndex from) {
       if (from == kNone || graph_.nodes[from].time.start > op.time.start) return;
       if (!waits.empty() && waits.back().from == from) return;
-      waits.push_back({.from = from, .kind = EdgeKind::kGraph, .inferred = true});
+      waits.push_back(Edge{.from = from, .kind = EdgeKind::kGraph, .inferred = true});
       ++graph_.tallies.inferred_graph_edges;
     };
     // The driver gives each chain of nodes a stream of its own.

@@ -83,7 +83,7 @@ NodeIndex OpWaits::AddExplained(OpIndex op, NodeIndex host, std::vector<Edge>& w
 
   if (is_late && host != kNone) {
     const Nanos lag = time.start - graph_.nodes[host].time.end;
-    taken_.push_back({.from = host, .kind = EdgeKind::kMissingCall, .lag = lag});
+    taken_.push_back(Edge{.from = host, .kind = EdgeKind::kMissingCall, .lag = lag});
   } else if (is_late) {
     std::optional<Edge> cause = InferDependency(op);
     if (!cause) cause = InferQueueWait(op, ready);

@@ -33,7 +33,7 @@ void StreamOrder::RecordEvent(CallIndex record, StreamIndex stream) {
 void StreamOrder::WaitForEvent(StreamIndex stream, CallIndex record) {
   ApplyFences(stream);
   if (const NodeIndex event = EventDone(record); event != kNone && event != kOrigin) {
-    streams_[stream].frontier.push_back({.from = event, .kind = EdgeKind::kEvent});
+    streams_[stream].frontier.push_back(Edge{.from = event, .kind = EdgeKind::kEvent});
   }
   MarkUsed(stream);
 }
@@ -51,9 +51,9 @@ NodeIndex StreamOrder::StreamDone(StreamIndex stream) {
 NodeIndex StreamOrder::ContextDone(ContextIndex context) {
   ContextState& state = contexts_[context];
   if (state.unjoined.empty()) return state.done;
-  std::vector<Edge> members = {{.from = state.done}};
+  std::vector<Edge> members = {Edge{.from = state.done}};
   for (const StreamIndex stream : state.unjoined) {
-    members.push_back({.from = Collapse(stream)});
+    members.push_back(Edge{.from = Collapse(stream)});
     streams_[stream].unjoined = false;
   }
   state.unjoined.clear();
@@ -65,7 +65,8 @@ void StreamOrder::ApplyFences(StreamIndex stream) {
   StreamState& state = streams_[stream];
   const auto wait_for = [&](StreamIndex other) {
     const NodeIndex tail = Collapse(other);
-    if (tail != kOrigin) state.frontier.push_back({.from = tail, .kind = EdgeKind::kLegacyStream});
+    if (tail != kOrigin)
+      state.frontier.push_back(Edge{.from = tail, .kind = EdgeKind::kLegacyStream});
   };
 
   if (stream == context.legacy) {
@@ -97,7 +98,7 @@ NodeIndex StreamOrder::Collapse(StreamIndex stream) {
   std::vector<Edge>& frontier = streams_[stream].frontier;
   if (frontier.empty()) return kOrigin;
   if (frontier.size() > 1 || frontier[0].kind != EdgeKind::kStream) {
-    frontier = {{.from = graph_.AddJoin(frontier)}};
+    frontier = {Edge{.from = graph_.AddJoin(frontier)}};
   }
   return frontier[0].from;
 }

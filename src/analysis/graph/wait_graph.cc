@@ -12,7 +12,7 @@ Nanos WaitGraph::ReleaseOf(std::span<const Edge> waits) const {
 
 NodeIndex WaitGraph::Add(NodeKind kind, Index subject, Interval time, std::span<const Edge> waits) {
   const auto node = static_cast<NodeIndex>(nodes.size());
-  nodes.push_back({time, subject, kind, static_cast<EdgeIndex>(edges.size())});
+  nodes.push_back(Node{time, subject, kind, static_cast<EdgeIndex>(edges.size())});
   for (const Edge& edge : waits) edges.push_back(edge);
   if (kind == NodeKind::kOp) node_of_op[subject] = node;
   return node;

@@ -52,7 +52,7 @@ bool DealToStreams(const RunModel& model, uint32_t streams, Edit& edit) {
   for (const std::vector<Chunk>& chunks : FindChunks(model)) {
     for (size_t turn = 1; turn < chunks.size(); ++turn) {
       DropEdges(model.graph, chunks[turn].first, EdgeKind::kStream, edit);
-      if (turn >= streams) edit.Add(chunks[turn].first, {.from = chunks[turn - streams].last});
+      if (turn >= streams) edit.Add(chunks[turn].first, Edge{.from = chunks[turn - streams].last});
       dealt = true;
     }
   }
@@ -65,7 +65,7 @@ void UseOneEngine(const RunModel& model, IssueStyle style, Edit& edit) {
   if (style == IssueStyle::kBreadthFirst) return;
   for (const std::vector<Chunk>& chunks : FindChunks(model)) {
     for (size_t turn = 1; turn < chunks.size(); ++turn) {
-      edit.Add(chunks[turn].first, {.from = chunks[turn - 1].last_copy});
+      edit.Add(chunks[turn].first, Edge{.from = chunks[turn - 1].last_copy});
     }
   }
 }

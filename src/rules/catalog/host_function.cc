@@ -52,7 +52,7 @@ void MoveCallbacksAside(const Evidence& evidence, Occurrences waits, Edit& edit)
     }
     // The driver runs them on one thread, but callbacks that overlapped show that it need not.
     if (previous < callback && graph.nodes[previous].time.end <= graph.nodes[callback].time.start) {
-      edit.Add(callback, {.from = previous});
+      edit.Add(callback, Edge{.from = previous});
     }
     previous = callback;
   }

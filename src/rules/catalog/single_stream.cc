@@ -113,7 +113,7 @@ void PipelineStages(const Evidence& evidence, Occurrences turns, Edit& edit) {
         std::exchange(tails[op.stream].of_stage[static_cast<size_t>(stage)], node);
     if (std::exchange(tails[op.stream].last, stage) != stage && tail != kNone) {
       const bool was_in_order = graph.nodes[tail].time.end <= graph.nodes[node].time.start;
-      if (was_in_order) edit.Add(node, {.from = tail});
+      if (was_in_order) edit.Add(node, Edge{.from = tail});
     }
   }
 }
