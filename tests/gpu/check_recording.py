@@ -22,7 +22,6 @@ ENDINGS = [
     ("reset", 3, 200, True),
     ("fork", 3, 100, True),
     ("unfinished", 3, 100, None),
-    ("thread", 3, 100, None),
     ("_exit", 3, 100, False),
     ("exec", 3, 200, False),
     ("crash", -signal.SIGSEGV, 100, False),

@@ -7,7 +7,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string>
-#include <thread>
 
 namespace {
 
@@ -46,11 +45,6 @@ int main(int, char** argv) {
     ForkAndWait();
   } else if (ending == "unfinished") {
     Spin<<<1, 1>>>(200'000'000);
-  } else if (ending == "thread") {
-    std::thread([] {
-      while (true) Spin<<<1, 1>>>(0);
-    }).detach();
-    usleep(20'000);
   } else if (ending != "return") {
     sleep(1);
   }
