@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 #include <map>
-#include <numeric>
 #include <tuple>
 
 #include "analysis/repetition.h"
@@ -146,9 +145,10 @@ std::vector<Interval> TimeSteps(const IssuedWork& work, const StepBounds& bounds
 }
 
 std::vector<bool> FindTypicalSteps(const StepBounds& bounds) {
-  std::vector<size_t> lengths(bounds.positions.size());
-  std::adjacent_difference(bounds.positions.begin(), bounds.positions.end(), lengths.begin());
-  lengths.erase(lengths.begin());
+  std::vector<size_t> lengths;
+  for (size_t step = 1; step < bounds.positions.size(); ++step) {
+    lengths.push_back(bounds.positions[step] - bounds.positions[step - 1]);
+  }
   std::vector<size_t> shuffled = lengths;
   const size_t usual = Quantile(shuffled, 0.5);
 
@@ -189,7 +189,15 @@ bool HoldsEnoughWork(const IssuedWork& work, const StepBounds& bounds) {
 
 std::optional<Steps> FindSteps(const Trace& trace, const Scope& scope) {
   const IssuedWork work(trace, scope);
-  if (work.size() == 0) return std::nullopt;
+  // Work without calls cannot be placed in a step, and would pass for start-up.
+  size_t in_scope = 0;
+  size_t without_call = 0;
+  for (OpIndex op = 0; op < trace.ops.size(); ++op) {
+    if (!scope.has_op[op] || trace.ops[op].IsMigration()) continue;
+    ++in_scope;
+    if (trace.ops[op].call == kNone) ++without_call;
+  }
+  if (work.size() == 0 || 4 * without_call > in_scope) return std::nullopt;
   std::optional<StepBounds> bounds = BoundsFromRanges(trace, scope, work);
   if (!bounds) bounds = BoundsFromRepetition(work, scope.window);
   if (!bounds || !HoldsEnoughWork(work, *bounds)) return std::nullopt;

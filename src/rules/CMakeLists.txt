@@ -13,6 +13,7 @@ traceanalyze_library(rules
     ranking.cc
     step_summary.cc
     catalog/blocking_copy.cc
+    catalog/buffer_reuse.cc
     catalog/catalog.cc
     catalog/churn.cc
     catalog/device_alloc.cc

@@ -67,7 +67,8 @@ DiagnosedTrace Diagnose(const Trace& trace, const Scope& scope, const DiagnosisO
   DiagnosedTrace result;
   Diagnosis& diagnosis = result.diagnosis;
   const PathTotals path = TraceCriticalPath(evidence, faults, diagnosis);
-  const auto judged = static_cast<double>(std::max<Nanos>(1, evidence.judged_time().duration()));
+  const auto judged = static_cast<double>(
+      std::max<Nanos>(1, evidence.judged_time().duration() - path[Part::kRecording]));
   const double unexplained = static_cast<double>(path[Part::kUnexplained]) / judged;
   const Forecaster forecaster(evidence, unexplained);
 

@@ -84,7 +84,7 @@ enum class Bound : uint8_t { kSerialization, kLink, kCompute, kHost };
 
 struct Verdict {
   Bound bound_by = Bound::kHost;
-  Prediction fixed_duration;   // The window with every warning fixed.
+  Prediction fixed_duration;   // The window with every warning fixed, and no recorder.
   Nanos floor = 0;             // The busiest resource's time after those fixes.
   std::string floor_resource;  // "upload", "download", "copies" (one engine), "kernels" or "host".
 };

@@ -18,9 +18,15 @@ constexpr size_t kMostSites = 8;
 
 using SiteKey = std::pair<uint64_t, std::string_view>;
 
+// A wait that makes a copy blocking is reported as the copy.
+CallIndex CallToShow(const Evidence& evidence, const Occurrence& at) {
+  return at.op == kNone ? at.call : evidence.trace.ops[at.op].call;
+}
+
 SiteKey KeyOfSite(const Evidence& evidence, const SiteLocator& locator, const Occurrence& at) {
   const bool is_copy = at.op != kNone && evidence.trace.ops[at.op].kind == OpKind::kCopy;
-  return {locator.KeyOf(at.call), is_copy ? NounOf(evidence.trace.ops[at.op]) : ""};
+  return {locator.KeyOf(CallToShow(evidence, at)),
+          is_copy ? NounOf(evidence.trace.ops[at.op]) : ""};
 }
 
 struct SiteTally {
@@ -116,7 +122,7 @@ Finding MakeFinding(const Evidence& evidence, const Fault& fault, const SiteLoca
           [&](const Occurrence& at) { return KeyOfSite(evidence, locator, at) == site.key; });
       saving = PredictSiteSaving(forecaster, {fault.rule, at_site}, finding.saving);
     }
-    finding.sites.push_back({.where = locator.Describe(site.worst->call),
+    finding.sites.push_back({.where = locator.Describe(CallToShow(evidence, *site.worst)),
                              .what = std::string(site.key.second),
                              .count = site.count,
                              .bytes = site.bytes,

@@ -36,7 +36,8 @@ Loads SumLoads(const RunModel& model, const Edit& edit) {
       load += duration;
       for (const Edge& edge : graph.EdgesInto(index)) {
         const Nanos from = graph.ReleaseOf(edge);
-        if (IsHostTime(edge.kind)) load += window.OverlapWith({from, from + edge.lag});
+        if (IsHostTime(edge.kind))
+          load += window.OverlapWith({from, from + edit.LagOf(graph.IndexOf(edge), edge)});
       }
     }
   }

@@ -45,7 +45,9 @@ Forecaster::Forecaster(const Evidence& evidence, double unexplained) : evidence_
                         FormatPercent(std::abs(check_.error)), check_.error > 0 ? "long" : "short");
   } else if (unexplained > kMostUnexplained) {
     doubt_ = FormatPercent(unexplained) + " of the critical path is unexplained";
-  } else if (HasBulkCopy(model)) {
+  }
+  baseline_ = model.slowed_by_recording.empty() ? check_.duration : *Replay(model, EditFor({}));
+  if (!doubt_ && HasBulkCopy(model)) {
     for (const LinkVariant variant : {Pessimistic, Optimistic}) {
       variants_.emplace_back(variant, *Replay(model, EditFor({}, variant)));
     }
@@ -56,6 +58,7 @@ Edit Forecaster::EditFor(const Scenario& scenario) const { return EditFor(scenar
 
 Edit Forecaster::EditFor(const Scenario& scenario, LinkVariant variant) const {
   Edit edit(evidence_.model);
+  RemoveRecording(evidence_.model, edit);
   if (variant != nullptr)
     std::ranges::transform(evidence_.model.links, edit.links.begin(), variant);
   if (scenario.reshape) scenario.reshape(edit);
@@ -68,7 +71,7 @@ std::optional<Nanos> Forecaster::ExpectedSaving(const Scenario& scenario) const 
   if (scenario.fixes.empty() && !scenario.reshape) return 0;
   const std::optional<Nanos> duration = Replay(evidence_.model, EditFor(scenario));
   if (!duration) return std::nullopt;
-  return check_.duration - *duration;
+  return baseline_ - *duration;
 }
 
 Estimate Forecaster::Spread(const Scenario& scenario, Nanos expected) const {
@@ -83,11 +86,13 @@ Estimate Forecaster::Spread(const Scenario& scenario, Nanos expected) const {
   const double share =
       kModelMargin + std::abs(check_.error) + (scenario.inferred ? kInferenceMargin : 0);
   const auto size = static_cast<double>(std::abs(expected));
-  const double between_runs = kRunMargin * static_cast<double>(evidence_.judged_time().duration());
+  const double between_runs =
+      kRunMargin *
+      static_cast<double>(std::min(evidence_.judged_time().duration(), unrecorded_window()));
   const auto margin = std::llround(share * size + std::min(between_runs, size / 2));
   estimate.low -= margin;
-  estimate.high = std::min<Nanos>(estimate.high + margin,
-                                  std::max(expected, evidence_.model.scope.window.duration()));
+  // However uncertain a large saving is, most of what the best replay leaves will remain.
+  estimate.high += std::clamp<Nanos>((unrecorded_window() - estimate.high) / 3, 0, margin);
   return estimate;
 }
 
@@ -104,9 +109,7 @@ Prediction Forecaster::PredictDuration(const Scenario& scenario,
                                        std::optional<Nanos> expected_saving) const {
   if (doubt_ || !expected_saving) return {.reason = doubt_.value_or(kCircular)};
   const Estimate saving = Spread(scenario, *expected_saving);
-  const auto after = [&](Nanos saved) {
-    return std::max<Nanos>(0, evidence_.model.scope.window.duration() - saved);
-  };
+  const auto after = [&](Nanos saved) { return std::max<Nanos>(0, unrecorded_window() - saved); };
   return {.estimate = Estimate{after(saving.high), after(saving.expected), after(saving.low)}};
 }
 

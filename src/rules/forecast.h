@@ -19,7 +19,8 @@ struct Scenario {
 };
 
 // Turns replays into predictions. A prediction is a difference between two replays, so that what
-// the model gets wrong in both cancels. Safe to use from several threads.
+// the model gets wrong in both cancels, and both leave out the recorder's stalls. Safe to use from
+// several threads.
 class Forecaster {
  public:
   // `unexplained` is the share of the critical path that has no blocker.
@@ -42,9 +43,13 @@ class Forecaster {
   using LinkVariant = LinkRates (*)(const ReferenceLink&);
   Edit EditFor(const Scenario& scenario, LinkVariant variant) const;
   Estimate Spread(const Scenario& scenario, Nanos expected) const;
+  Nanos unrecorded_window() const {
+    return evidence_.model.scope.window.duration() - (check_.duration - baseline_);
+  }
 
   const Evidence& evidence_;
   ReplayCheck check_;
+  Nanos baseline_ = 0;  // The replay without the recorder, and with no other change.
   std::optional<std::string> doubt_;
   // The unchanged replay with each variant of the link. Empty if no bulk copy is in the scope.
   std::vector<std::pair<LinkVariant, Nanos>> variants_;

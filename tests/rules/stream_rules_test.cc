@@ -103,6 +103,52 @@ TEST(SingleStream, IgnoresTinyCopies) {
 
 TEST(SingleStream, IgnoresAPipeline) { EXPECT_TRUE(DoesNotWarnOf("single-stream", Pipeline())); }
 
+// A stream for each stage. A chunk's upload waits for the download that frees its buffer.
+Program WithBuffers(size_t buffers, size_t chunks = kChunks, uint64_t bytes = kChunk,
+                    Nanos kernel = kMillisecond) {
+  return [=](SimulatedCuda& cuda) {
+    const std::vector<StreamIndex> streams = cuda.CreateStreams(3);
+    std::vector<CallIndex> freed;
+    for (size_t chunk = 0; chunk < chunks; ++chunk) {
+      if (chunk >= buffers) cuda.WaitForEvent(streams[0], freed[chunk - buffers]);
+      cuda.Upload(streams[0], bytes);
+      cuda.WaitForEvent(streams[1], cuda.RecordEvent(streams[0]));
+      cuda.Launch(streams[1], kernel);
+      cuda.WaitForEvent(streams[2], cuda.RecordEvent(streams[1]));
+      cuda.Download(streams[2], bytes);
+      freed.push_back(cuda.RecordEvent(streams[2]));
+    }
+  };
+}
+
+TEST(BufferReuse, TooFewBuffersStallAPipeline) {
+  EXPECT_TRUE(PredictsFix("buffer-reuse", WithBuffers(1), WithBuffers(3)));
+  EXPECT_TRUE(PredictsFix("buffer-reuse", WithBuffers(2), WithBuffers(3)));
+}
+
+TEST(BufferReuse, IgnoresASingleReuse) {
+  EXPECT_TRUE(DoesNotWarnOf("buffer-reuse", WithBuffers(1, 2)));
+}
+
+TEST(BufferReuse, IgnoresAReloadThatWaitsForItsOffload) {
+  EXPECT_TRUE(DoesNotWarnOf("buffer-reuse", [](SimulatedCuda& cuda) {
+    const std::vector<StreamIndex> streams = cuda.CreateStreams(2);
+    for (int chunk = 0; chunk < kChunks; ++chunk) {
+      cuda.Download(streams[0], kChunk);
+      cuda.WaitForEvent(streams[1], cuda.RecordEvent(streams[0]));
+      cuda.Upload(streams[1], kChunk);
+    }
+  }));
+}
+
+TEST(BufferReuse, IgnoresTinyCopies) {
+  EXPECT_TRUE(DoesNotWarnOf("buffer-reuse", WithBuffers(1, kChunks, kKiB, 50 * kMicrosecond)));
+}
+
+TEST(BufferReuse, IgnoresTwoBuffersWhereKernelsDominate) {
+  EXPECT_TRUE(DoesNotWarnOf("buffer-reuse", WithBuffers(2, kChunks, kChunk, 3 * kMillisecond)));
+}
+
 Program SmallAndBulk(uint64_t small_bytes, bool small_first, Nanos kernel = 5 * kMillisecond) {
   return [=](SimulatedCuda& cuda) {
     const std::vector<StreamIndex> streams = cuda.CreateStreams(2);

@@ -54,6 +54,19 @@ TEST(Verdict, NeverBlamesRecordingOnTheProgram) {
   EXPECT_LT(PartOf(diagnosis.critical_path, "host"), 10 * kMicrosecond);
 }
 
+TEST(Verdict, PredictsForTheProgramWithoutItsRecorder) {
+  const auto slow_recorder = [](SimulatedCuda& cuda, StreamIndex) {
+    cuda.BeRecorded(5 * kMillisecond);
+    cuda.SynchronizeDevice();
+  };
+  const Diagnosis diagnosis = DiagnosisOf(Pipeline({}, slow_recorder));
+  EXPECT_NEAR(diagnosis.replay.error, 0, 0.001);
+  EXPECT_NEAR(diagnosis.findings.at(0).saving.estimate->expected, 14 * kMillisecond,
+              kMillisecond / 4);
+  EXPECT_NEAR(diagnosis.verdict.fixed_duration.estimate->expected, TimeOf(Pipeline()),
+              kMillisecond / 4);
+}
+
 TEST(Verdict, GivesEachSiteItsOwnSaving) {
   const Diagnosis diagnosis = DiagnosisOf([](SimulatedCuda& cuda) {
     cuda.Upload(SimulatedCuda::kLegacy, kChunk, kPageable);

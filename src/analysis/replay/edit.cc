@@ -3,6 +3,19 @@
 #include <cmath>
 
 namespace traceanalyze {
+namespace {
+
+// Work that began before its call returned must not, once the call is shorter, begin before it.
+void SubmitAtEnd(const WaitGraph& graph, NodeIndex call, Edit& edit) {
+  for (NodeIndex node = call + 1; node < graph.nodes.size(); ++node) {
+    if (graph.nodes[node].kind == NodeKind::kCall) break;
+    for (const Edge& edge : graph.EdgesInto(node)) {
+      if (edge.kind == EdgeKind::kSubmit && edge.lag < 0) edit.ClearLag(graph.IndexOf(edge));
+    }
+  }
+}
+
+}  // namespace
 
 Edit::Edit(const RunModel& model)
     : one_engine(model.graph.resources.one_engine),
@@ -32,31 +45,44 @@ void DropEdges(const WaitGraph& graph, NodeIndex node, EdgeKind kind, Edit& edit
   }
 }
 
+void DropEdgesFrom(const WaitGraph& graph, NodeIndex node, EdgeKind kind, OpIndex op, Edit& edit) {
+  for (const Edge& edge : graph.EdgesInto(node)) {
+    if (edge.kind == kind && graph.OpAt(edge.from) == op) edit.Drop(graph.IndexOf(edge));
+  }
+}
+
 void DropWaits(const WaitGraph& graph, CallIndex call, EdgeKind kind, Edit& edit) {
   DropEdges(graph, graph.nodes_of_call[call].first, kind, edit);
   DropEdges(graph, graph.nodes_of_call[call].last, kind, edit);
 }
 
-void CutCallCost(const RunModel& model, CallIndex call, Nanos cost, Edit& edit) {
+void RemoveRecording(const RunModel& model, Edit& edit) {
   const WaitGraph& graph = model.graph;
-  const CallNodes nodes = graph.nodes_of_call[call];
-  const auto recorder = [&](NodeIndex node) {
-    return model.recording.Within(model.trace.calls[call].thread, graph.nodes[node].time);
-  };
-  edit.Shorten(nodes.first, cost + recorder(nodes.first));
-  if (nodes.last != nodes.first) edit.Shorten(nodes.last, recorder(nodes.last));
-
-  // Work that began before the call returned must not now begin before the call does.
-  for (NodeIndex node = nodes.first + 1; node < graph.nodes.size(); ++node) {
-    if (graph.nodes[node].kind == NodeKind::kCall) break;
-    for (const Edge& edge : graph.EdgesInto(node)) {
-      if (edge.kind == EdgeKind::kSubmit && edge.lag < 0) edit.ClearLag(graph.IndexOf(edge));
+  for (const NodeIndex index : model.slowed_by_recording) {
+    const Node& node = graph.nodes[index];
+    const ThreadIndex thread = model.trace.calls[node.subject].thread;
+    if (const Nanos inside = model.recording.Within(thread, node.time); inside > 0) {
+      edit.Shorten(index, node.time.duration() - inside);
+      if (node.kind == NodeKind::kCall) SubmitAtEnd(graph, index, edit);
+    }
+    for (const Edge& edge : graph.EdgesInto(index)) {
+      if (!IsHostTime(edge.kind)) continue;
+      const Nanos from = graph.ReleaseOf(edge);
+      const Interval gap = {std::max(from, model.scope.window.start), from + edge.lag};
+      if (gap.duration() > 0) edit.CutLag(graph.IndexOf(edge), model.recording.Within(thread, gap));
     }
   }
 }
 
+void CutCallCost(const WaitGraph& graph, CallIndex call, Nanos cost, Edit& edit) {
+  const CallNodes nodes = graph.nodes_of_call[call];
+  edit.Shorten(nodes.first, cost);
+  if (nodes.last != nodes.first) edit.Shorten(nodes.last, 0);
+  SubmitAtEnd(graph, nodes.first, edit);
+}
+
 void MergeIntoPrevious(const RunModel& model, OpIndex op, Edit& edit) {
-  CutCallCost(model, model.trace.ops[op].call, 0, edit);
+  CutCallCost(model.graph, model.trace.ops[op].call, 0, edit);
   for (const Edge& edge : model.graph.EdgesInto(model.graph.node_of_op[op])) {
     if (edge.lag > 0) edit.ClearLag(model.graph.IndexOf(edge));
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <utility>
 #include <vector>
@@ -27,6 +29,7 @@ class Edit {
 
   void Drop(EdgeIndex edge) { dropped_[edge] = true; }
   void ClearLag(EdgeIndex edge) { lag_cleared_[edge] = true; }
+  void CutLag(EdgeIndex edge, Nanos by) { lag_cuts_[edge] = by; }
   // `edge` may come from a later node. If that makes a cycle, the replay says so.
   void Add(NodeIndex to, Edge edge) { added_.emplace_back(to, edge); }
 
@@ -36,6 +39,12 @@ class Edit {
   bool IsSentFirst(NodeIndex node) const { return sent_first_[node]; }
   bool IsDropped(EdgeIndex edge) const { return dropped_[edge]; }
   bool IsLagCleared(EdgeIndex edge) const { return lag_cleared_[edge]; }
+  Nanos LagOf(EdgeIndex index, const Edge& edge) const {
+    if (lag_cleared_[index]) return 0;
+    if (lag_cuts_.empty() || !IsHostTime(edge.kind)) return edge.lag;
+    const auto cut = lag_cuts_.find(index);
+    return cut == lag_cuts_.end() ? edge.lag : edge.lag - cut->second;
+  }
   const std::vector<std::pair<NodeIndex, Edge>>& added() const { return added_; }
 
   // The machine, with an entry for each device.
@@ -49,15 +58,21 @@ class Edit {
   std::vector<bool> sent_first_;
   std::vector<bool> dropped_;
   std::vector<bool> lag_cleared_;
+  absl::flat_hash_map<EdgeIndex, Nanos> lag_cuts_;
   std::vector<std::pair<NodeIndex, Edge>> added_;
 };
 
 // The host's waits in one call, and likewise the edges into one node, that are of `kind`.
 void DropWaits(const WaitGraph& graph, CallIndex call, EdgeKind kind, Edit& edit);
 void DropEdges(const WaitGraph& graph, NodeIndex node, EdgeKind kind, Edit& edit);
+// Of those, only the ones that wait for `op`.
+void DropEdgesFrom(const WaitGraph& graph, NodeIndex node, EdgeKind kind, OpIndex op, Edit& edit);
 
-// Cuts a call's own cost to `cost`, plus whatever the recorder took of it.
-void CutCallCost(const RunModel& model, CallIndex call, Nanos cost, Edit& edit);
+// The program as it would run without the stalls that its recorder owned up to.
+void RemoveRecording(const RunModel& model, Edit& edit);
+
+// Cuts a call's own cost to `cost`.
+void CutCallCost(const WaitGraph& graph, CallIndex call, Nanos cost, Edit& edit);
 
 // The operation becomes part of the one before it: no call of its own, and no dispatch.
 void MergeIntoPrevious(const RunModel& model, OpIndex op, Edit& edit);

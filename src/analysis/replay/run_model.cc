@@ -47,6 +47,22 @@ NodeIndex FindLastNode(const Scope& scope, const WaitGraph& graph) {
   return kOrigin;
 }
 
+std::vector<NodeIndex> FindSlowedCalls(const RunModel& model) {
+  std::vector<NodeIndex> slowed;
+  if (model.recording.OfAnyThreadWithin(model.scope.window) == 0) return slowed;
+  std::vector<Nanos> accounted_until(model.trace.threads.size(), model.scope.window.start);
+  for (NodeIndex index = 0; index <= model.last_node; ++index) {
+    const Node& node = model.graph.nodes[index];
+    if (node.kind != NodeKind::kCall && node.kind != NodeKind::kReturn) continue;
+    const ThreadIndex thread = model.trace.calls[node.subject].thread;
+    const Interval time = {accounted_until[thread], node.time.end};
+    if (time.duration() <= 0) continue;
+    if (model.recording.Within(thread, time) > 0) slowed.push_back(index);
+    accounted_until[thread] = time.end;
+  }
+  return slowed;
+}
+
 }  // namespace
 
 RunModel::RunModel(const Trace& whole_trace, const Scope& its_scope)
@@ -57,6 +73,7 @@ RunModel::RunModel(const Trace& whole_trace, const Scope& its_scope)
       last_op(FindLastOp(trace, scope, graph)),
       last_call(FindLastCall(trace, scope, graph)),
       last_node(FindLastNode(scope, graph)),
-      recording(trace, OverheadKind::kRecording) {}
+      recording(trace, OverheadKind::kRecording),
+      slowed_by_recording(FindSlowedCalls(*this)) {}
 
 }  // namespace traceanalyze

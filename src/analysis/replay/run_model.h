@@ -30,7 +30,9 @@ struct RunModel {
   Ending last_call;
   NodeIndex last_node = kOrigin;  // The last that the scope's work and calls have.
 
-  OverheadByThread recording;  // What the recorder took from the program.
+  // What the recorder took from the program, and the calls' nodes that it did so in or just before.
+  OverheadByThread recording;
+  std::vector<NodeIndex> slowed_by_recording;
 };
 
 }  // namespace traceanalyze

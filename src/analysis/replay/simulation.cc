@@ -86,7 +86,7 @@ class Simulation {
       const Edge& edge = edges[progress.edges_seen];
       const EdgeIndex index = graph_.IndexOf(edge);
       if (edit_.IsDropped(index)) continue;
-      if (!Pass(node, edge, edit_.IsLagCleared(index) ? 0 : edge.lag)) return;
+      if (!Pass(node, edge, edit_.LagOf(index, edge))) return;
     }
     if (has_added_[node]) {
       const auto first = std::ranges::lower_bound(added_, node, {}, &AddedEdge::first);

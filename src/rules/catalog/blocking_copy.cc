@@ -19,7 +19,8 @@ std::vector<Occurrence> FindBlockingCopies(const Evidence& evidence) {
       op = evidence.graph.OpAt(wait->from);
     }
     if (op == kNone || IsScalarReadBack(evidence.trace.ops[op])) continue;
-    found.push_back({.call = call, .op = op, .blocker = op, .blocked = made.time.duration()});
+    const Nanos since = evidence.trace.calls[evidence.trace.ops[op].call].time.start;
+    found.push_back({.call = call, .op = op, .blocker = op, .blocked = made.time.end - since});
   }
   return found;
 }
@@ -28,13 +29,13 @@ void MakeCopiesAsynchronous(const Evidence& evidence, Occurrences copies, Edit& 
   for (const Occurrence& copy : copies) {
     if (evidence.trace.calls[copy.call].kind == CallKind::kStreamSync) {
       DropWaits(evidence.graph, copy.call, EdgeKind::kSynchronize, edit);
-      CutCallCost(evidence.model, copy.call, 0, edit);
+      CutCallCost(evidence.graph, copy.call, 0, edit);
       continue;
     }
     DropWaits(evidence.graph, copy.call, EdgeKind::kBlockingCall, edit);
     // With pageable memory, the call's own time is staging, which an asynchronous copy does too.
     if (!evidence.trace.ops[copy.op].IsPageable()) {
-      CutCallCost(evidence.model, copy.call, evidence.graph.usual_issue_cost, edit);
+      CutCallCost(evidence.graph, copy.call, evidence.graph.usual_issue_cost, edit);
     }
   }
 }
@@ -43,7 +44,9 @@ void DescribeBlockingCopies(const Evidence& evidence, Occurrences /*copies*/,
                             const Occurrence& worst, Finding& finding) {
   finding.title =
       FormatCount(finding.count, "synchronous copy holds", "synchronous copies hold") + " the host";
-  finding.example.text = TellHostWait(evidence, worst);
+  Occurrence from_copy = worst;
+  from_copy.call = evidence.trace.ops[worst.op].call;
+  finding.example.text = TellHostWait(evidence, from_copy);
 }
 
 }  // namespace

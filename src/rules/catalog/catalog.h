@@ -6,6 +6,7 @@
 namespace traceanalyze {
 
 extern const Rule kBlockingCopy;
+extern const Rule kBufferReuse;
 extern const Rule kDeviceAlloc;
 extern const Rule kEngineQueueing;
 extern const Rule kHostFunction;

@@ -55,7 +55,7 @@ void HoistCalls(const Evidence& evidence, Occurrences calls, Edit& edit) {
     if (evidence.IsFollowedByWork(call.call)) {
       DropWaits(evidence.graph, call.call, EdgeKind::kImplicitSync, edit);
     }
-    CutCallCost(evidence.model, call.call, 0, edit);
+    CutCallCost(evidence.graph, call.call, 0, edit);
   }
 }
 

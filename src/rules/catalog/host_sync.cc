@@ -50,7 +50,7 @@ void WaitOnceLater(const Evidence& evidence, Occurrences waits, Edit& edit) {
     DropWaits(graph, wait.call, EdgeKind::kSynchronize, edit);
     DropWaits(graph, wait.call, EdgeKind::kLaunchBlocking, edit);
     if (wait.op == kNone) {
-      CutCallCost(evidence.model, wait.call, 0, edit);
+      CutCallCost(evidence.graph, wait.call, 0, edit);
       continue;
     }
     const Op& op = evidence.trace.ops[wait.op];
@@ -60,7 +60,7 @@ void WaitOnceLater(const Evidence& evidence, Occurrences waits, Edit& edit) {
     } else if (op.IsPageable()) {
       continue;
     }
-    CutCallCost(evidence.model, wait.call, graph.usual_issue_cost, edit);
+    CutCallCost(evidence.graph, wait.call, graph.usual_issue_cost, edit);
   }
 }
 

@@ -48,7 +48,7 @@ std::vector<Occurrence> FindLateLoads(const Evidence& evidence) {
 void LoadBeforehand(const Evidence& evidence, Occurrences loads, Edit& edit) {
   for (const Occurrence& load : loads) {
     DropWaits(evidence.graph, load.call, EdgeKind::kImplicitSync, edit);
-    CutCallCost(evidence.model, load.call, load.op == kNone ? 0 : evidence.graph.usual_issue_cost,
+    CutCallCost(evidence.graph, load.call, load.op == kNone ? 0 : evidence.graph.usual_issue_cost,
                 edit);
   }
 }

@@ -76,13 +76,8 @@ std::vector<Occurrence> FindLegacyFences(const Evidence& evidence) {
 }
 
 void MoveOffLegacyStream(const Evidence& evidence, Occurrences fences, Edit& edit) {
-  const WaitGraph& graph = evidence.graph;
   for (const Occurrence& fence : fences) {
-    for (const Edge& edge : graph.EdgesInto(fence.waiter)) {
-      if (edge.kind == EdgeKind::kLegacyStream && graph.OpAt(edge.from) == fence.blocker) {
-        edit.Drop(graph.IndexOf(edge));
-      }
-    }
+    DropEdgesFrom(evidence.graph, fence.waiter, EdgeKind::kLegacyStream, fence.blocker, edit);
   }
 }
 

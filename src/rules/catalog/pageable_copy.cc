@@ -38,7 +38,7 @@ void Unstage(const Evidence& evidence, CallIndex call, Edit& edit) {
   const CallNodes nodes = graph.nodes_of_call[call];
   const bool is_graph = evidence.trace.calls[call].kind == CallKind::kGraphLaunch;
   const Nanos cost = is_graph ? edit.DurationOf(nodes.first) : graph.usual_issue_cost;
-  CutCallCost(evidence.model, call, cost, edit);
+  CutCallCost(evidence.graph, call, cost, edit);
 
   DropEdges(graph, nodes.first, EdgeKind::kPageable, edit);
   for (NodeIndex node = nodes.first; node < nodes.last; ++node) {

@@ -28,7 +28,7 @@ std::vector<Occurrence> FindFullQueues(const Evidence& evidence) {
 void LeaveRoomInQueue(const Evidence& evidence, Occurrences calls, Edit& edit) {
   for (const Occurrence& call : calls) {
     DropWaits(evidence.graph, call.call, EdgeKind::kQueueFull, edit);
-    CutCallCost(evidence.model, call.call, evidence.graph.usual_issue_cost, edit);
+    CutCallCost(evidence.graph, call.call, evidence.graph.usual_issue_cost, edit);
   }
 }
 
