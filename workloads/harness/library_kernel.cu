@@ -5,12 +5,11 @@
 
 namespace traceanalyze::workloads {
 
-// All zeros. It makes the module as large as a library's, and costs nothing to compile.
-constexpr size_t kTableWords = 8 << 20;
-__device__ Word library_table[kTableWords];
+// Initialized data makes the module as large as a library's, and unlike code is quick to compile.
+__device__ Word library_table[4 << 20] = {1};
 
 __global__ void LibraryIncrement(Word* words, size_t count, int64_t nanos) {
-  UpdateAndHold(count, nanos, [=](size_t i) { words[i] += 1 + library_table[i % kTableWords]; });
+  UpdateAndHold(count, nanos, [=](size_t i) { words[i] += library_table[0]; });
 }
 
 }  // namespace traceanalyze::workloads

@@ -10,7 +10,7 @@ class LazyLoading : public ChunkedProgram {
  public:
   explicit LazyLoading(const Settings& settings)
       : ChunkedProgram(settings,
-                       {.uploads = false, .downloads = false, .work_nanos_per_byte = 0.4}) {}
+                       {.uploads = false, .downloads = false, .work_nanos_per_byte = 0.8}) {}
 
   void WarmUp() override { Launch(/*uses_library=*/fixed()); }
   void Run() override { Launch(/*uses_library=*/true); }
