@@ -1,4 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
+# Not CMake's -O3, which takes much longer to compile.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags for release builds")
 project(traceanalyze VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Explains why CUDA transfers did not overlap, and what a fix would save")
 

@@ -35,6 +35,8 @@ function(traceanalyze_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name}_test ${arg_SOURCES})
   traceanalyze_configure(${name}_test)
+  # Optimising the tests themselves would take far longer than running them.
+  target_compile_options(${name}_test PRIVATE -O0)
   set_target_properties(${name}_test PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
   target_link_libraries(${name}_test PRIVATE ${arg_LIBRARIES} traceanalyze_test_support
