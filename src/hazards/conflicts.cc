@@ -44,6 +44,7 @@ class ConflictSearch {
       const ProcessIndex process = trace_.ProcessOf(trace_.calls[call]);
       for (const Allocation& made : allocations_.AdvanceTo(call)) Forget(process, made);
       if (trace_.calls[call].stream == kNone) continue;
+      graph_order_.BeginLaunch(work_.OpsOf(call));
       for (const OpIndex op : work_.OpsOf(call)) {
         for (const Access& access : work_.AccessesOf(op)) {
           if (!IsOnPageableSide(access, trace_.ops[op])) Add(process, {&access, op});
@@ -89,7 +90,7 @@ class ConflictSearch {
   bool AreUnordered(ProcessIndex process, const Op& earlier, const Op& later) {
     if (order_.HasHiddenOrder(process) && earlier.time.OverlapWith(later.time) == 0) return false;
     if (earlier.call == later.call) {
-      return graph_order_.AreUnordered(earlier.graph_node, later.graph_node);
+      return graph_order_.AreUnordered(earlier, later);
     }
     // Launches of one graph never overlap, whichever streams they are in.
     if (earlier.graph_node != kNone && later.graph_node != kNone &&

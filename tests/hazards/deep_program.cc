@@ -56,28 +56,28 @@ MemoryRange DeepProgram::HostRange(const Transfer& how, uint64_t bytes) {
 
 OpIndex DeepProgram::Upload(StreamIndex stream, MemoryRange to, Transfer how) {
   return AddOp(how.call, stream,
-               {.bytes = to.bytes(),
-                .kind = OpKind::kCopy,
-                .direction = Direction::kUpload,
-                .source = how.host,
-                .destination = MemoryKind::kDevice},
+               Op{.bytes = to.bytes(),
+                  .kind = OpKind::kCopy,
+                  .direction = Direction::kUpload,
+                  .source = how.host,
+                  .destination = MemoryKind::kDevice},
                {{.range = HostRange(how, to.bytes())}, {.range = to, .kind = AccessKind::kWrite}});
 }
 
 OpIndex DeepProgram::Download(StreamIndex stream, MemoryRange from, Transfer how) {
   return AddOp(
       how.call, stream,
-      {.bytes = from.bytes(),
-       .kind = OpKind::kCopy,
-       .direction = Direction::kDownload,
-       .source = MemoryKind::kDevice,
-       .destination = how.host},
+      Op{.bytes = from.bytes(),
+         .kind = OpKind::kCopy,
+         .direction = Direction::kDownload,
+         .source = MemoryKind::kDevice,
+         .destination = how.host},
       {{.range = from}, {.range = HostRange(how, from.bytes()), .kind = AccessKind::kWrite}});
 }
 
 OpIndex DeepProgram::Memset(StreamIndex stream, MemoryRange to) {
   return AddOp(CallKind::kMemsetAsync, stream,
-               {.bytes = to.bytes(), .kind = OpKind::kMemset, .destination = MemoryKind::kDevice},
+               Op{.bytes = to.bytes(), .kind = OpKind::kMemset, .destination = MemoryKind::kDevice},
                {{.range = to, .kind = AccessKind::kWrite}});
 }
 
@@ -91,7 +91,7 @@ OpIndex DeepProgram::Kernel(StreamIndex stream, const std::vector<uint64_t>& poi
                         .argument = static_cast<uint16_t>(accesses.size()),
                         .argument_bytes = sizeof(pointer)});
   }
-  return AddOp(CallKind::kLaunch, stream, {.name = trace_.strings.Intern(name)}, accesses);
+  return AddOp(CallKind::kLaunch, stream, Op{.name = trace_.strings.Intern(name)}, accesses);
 }
 
 void DeepProgram::MakeGraphOfLast(const std::vector<std::vector<Index>>& predecessors) {
