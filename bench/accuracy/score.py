@@ -26,8 +26,8 @@ class Score:
     pair: Pair
     recorded: int
     replayed: int
-    # The fixed form's time as low, expected and high. A prediction that is missing or withheld
-    # counts as one of no saving.
+    # The fixed form's time as low, expected and high. A withheld prediction counts as one of no
+    # saving.
     predicted: tuple[int, int, int]
 
     @property
@@ -67,27 +67,22 @@ class Target:
         return f"{'at least' if self.at_least else 'at most'} {self.limit:.0%}"
 
 
-def predict(report: Json, rules: Sequence[str]) -> tuple[int, int, int]:
+def predict(report: Json) -> tuple[int, int, int]:
     window: int = report["window"]["duration_ns"]
-    if len(rules) > 1:
-        time = report["what_ifs"][0]["duration_ns"]
-        if time["expected"] is not None:
-            return time["low"], time["expected"], time["high"]
-    for finding in report["findings"]:
-        saving = finding["saving_ns"]
-        if [finding["rule"]] == list(rules) and saving["expected"] is not None:
-            return window - saving["high"], window - saving["expected"], window - saving["low"]
-    return window, window, window
+    time = report["what_ifs"][0]["duration_ns"] if report["what_ifs"] else None
+    if time is None or time["expected"] is None:
+        return window, window, window
+    return time["low"], time["expected"], time["high"]
 
 
 def score_all(traceanalyze: Path, folder: Path) -> list[Score]:
     def score(pair: Pair) -> Score:
-        together = ["--assume", "fix=" + "+".join(pair.rules)] if len(pair.rules) > 1 else []
+        fixes = ["--assume", "fix=" + "+".join(pair.rules)] if pair.rules else []
         report = json.loads(subprocess.check_output(
             [traceanalyze, "analyze", folder / str(pair.faulty.recording), "--range", "timed",
-             "--format", "json", *together]))
+             "--format", "json", *fixes]))
         return Score(pair, report["window"]["duration_ns"], report["replay"]["duration_ns"],
-                     predict(report, pair.rules))
+                     predict(report))
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return list(pool.map(score, Measurements.load(folder).pairs))

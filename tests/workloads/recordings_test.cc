@@ -105,7 +105,7 @@ const Planted kPlanted[] = {
     {"async-pageable", {"pageable-copy"}, 8, 8, 8, 64 * kMiB},
     {"graph-pageable", {"pageable-copy"}, 16, 16, 16, 128 * kMiB},
     {"issue-order", {}, 4, 4, 4, 128 * kMiB},
-    {"pipeline", {}, 16, 16, 16, 128 * kMiB},
+    {"pipeline", {"buffer-reuse"}, 16, 16, 16, 128 * kMiB},
     {"blocking-copy", {"blocking-copy"}, 16, 0, 16, 128 * kMiB},
     {"device-alloc", {"device-alloc"}, 16, 16, 16, 128 * kMiB},
     {"engine-queueing", {"engine-queueing"}, 12, 0, 6, 6 * (96 * kMiB + 256 * kKiB)},
@@ -118,12 +118,20 @@ const Planted kPlanted[] = {
     {"pageable-copy", {"pageable-copy"}, 16, 16, 16, 128 * kMiB},
     {"queue-aliasing", {"queue-aliasing"}, 0, 0, 48, 0},
     {"queue-full", {"queue-full"}, 0, 0, 3072, 0},
-    {"repeated-upload", {}, 16, 0, 16, 128 * kMiB},
+    {"repeated-upload", {"repeated-upload"}, 16, 0, 16, 128 * kMiB},
     {"single-stream", {"single-stream"}, 16, 16, 16, 128 * kMiB},
     {"slow-copy", {"slow-copy"}, 16, 8, 8, 32 * kMiB},
     {"small-copies", {"small-copies"}, 1000, 0, 1, 8000 * kKiB},
 };
 INSTANTIATE_TEST_SUITE_P(Workloads, RecordedPair, ::testing::ValuesIn(kPlanted));
+
+TEST(RecordedPredictions, AreCloseToTheMeasuredTimesOfTheFixedForms) {
+  const Outcome scored = RunProgram({"python3", "-B", SourceRoot() / "bench/accuracy/score.py",
+                                     "--tree", BuildRoot(), Fixture("")});
+  EXPECT_EQ(scored.err, "");
+  EXPECT_THAT(scored.out, ::testing::ContainsRegex("error, median [|][^|]*[|][^|]*[|] met"));
+  EXPECT_THAT(scored.out, ::testing::ContainsRegex("error, worst [|][^|]*[|][^|]*[|] met"));
+}
 
 TEST(RecordedRaces, AreFoundInTheFaultyFormsOnly) {
   const std::pair<std::string, std::string> races[] = {

@@ -24,7 +24,7 @@ class Pipeline : public ChunkedProgram {
       Word* buffer = chunks()[c.index % slots_.size()].device;
 
       Check(cudaStreamWaitEvent(upload, slot.downloaded.get()));
-      Check(cudaMemcpyAsync(buffer, c.input, c.bytes, kToDevice, upload));
+      Check(cudaMemcpyAsync(buffer, c.input, c.bytes, kToDevice, upload));  // Planted.
       Check(cudaEventRecord(slot.uploaded.get(), upload));
 
       Check(cudaStreamWaitEvent(compute, slot.uploaded.get()));
@@ -63,6 +63,7 @@ const Registration kPipeline({
     .summary = "How close does a three-stage pipeline come to perfect overlap?",
     .make = Make<Pipeline>,
     .defaults = {.streams = 3},
+    .rules = "buffer-reuse",
 });
 
 }  // namespace
