@@ -16,6 +16,7 @@ traceanalyze_library(collector_core
     collector.cc
     cupti.cc
     cupti_session.cc
+    fast_clock.cc
     journal.cc
     loaded_libraries.cc
     nvtx.cc

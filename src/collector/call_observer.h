@@ -30,7 +30,7 @@ class CallObserver {
  public:
   virtual ~CallObserver() = default;
   virtual void OnEnter(ApiCall& /*call*/) {}
-  virtual void OnExit(ApiCall& /*call*/) {}
+  virtual void OnExit(ApiCall& /*call*/) {}  // Only in deep recordings.
 
   // In deep recordings, a call that the outer one made has returned. The function and data are the
   // inner call's and the record is the outer's, towards whose time this counts.

@@ -4,8 +4,6 @@
 #include <cstring>
 #include <optional>
 
-#include "collector/clock.h"
-
 namespace traceanalyze::collector {
 namespace {
 
@@ -56,6 +54,7 @@ void CallRecorder::OnCallback(const Watched& watched, const CUpti_CallbackData& 
   if (thread.window_number != window_number) {
     thread.window_number = window_number;
     thread.function = nullptr;
+    thread.clock = clock_;
   }
   if (data.callbackSite == CUPTI_API_ENTER) {
     if (thread.function == nullptr) Enter(watched, data, thread);
@@ -87,10 +86,10 @@ void CallRecorder::Enter(const Watched& watched, const CUpti_CallbackData& data,
                          ThreadState& thread) {
   thread.function = &watched.function;
   thread.call = {.correlation = data.correlationId, .name = watched.name, .thread = thread.id};
-  const Nanos entered = ReadClock(clock_);
+  const Nanos entered = thread.clock.Now();
   ApiCall call = {watched.function, data, thread.call, *thread.log};
   for (const auto& observer : observers_) observer->OnEnter(call);
-  const Nanos start = ReadClock(clock_);
+  const Nanos start = thread.clock.Now();
   thread.call.start = start;
   NoteOwnTime({entered, start}, thread);
 }
@@ -98,7 +97,7 @@ void CallRecorder::Enter(const Watched& watched, const CUpti_CallbackData& data,
 void CallRecorder::Exit(const ApiFunction& function, const CUpti_CallbackData& data,
                         ThreadState& thread) {
   format::CallRecord& record = thread.call;
-  const Nanos end = ReadClock(clock_);
+  const Nanos end = thread.clock.Now();
   record.duration = std::max<Nanos>(0, end - static_cast<Nanos>(record.start));
   record.context = data.contextUid;
   if (data.functionReturnValue != nullptr) {
@@ -117,10 +116,12 @@ void CallRecorder::Exit(const ApiFunction& function, const CUpti_CallbackData& d
     if (function.row_bytes != nullptr) record.row_bytes = function.row_bytes(data.functionParams);
   }
 
-  ApiCall call = {function, data, record, *thread.log};
-  for (const auto& observer : observers_) observer->OnExit(call);
-  thread.log->Add(record);
-  if (deep_) NoteOwnTime({end, ReadClock(clock_)}, thread);
+  if (deep_) {
+    ApiCall call = {function, data, record, *thread.log};
+    for (const auto& observer : observers_) observer->OnExit(call);
+    NoteOwnTime({end, thread.clock.Now()}, thread);
+  }
+  thread.log->AddCall(record);
   thread.function = nullptr;
 }
 

@@ -9,6 +9,7 @@
 #include "collector/api_table.h"
 #include "collector/call_observer.h"
 #include "collector/cupti.h"
+#include "collector/fast_clock.h"
 #include "collector/journal.h"
 #include "collector/thread_state.h"
 
@@ -50,7 +51,7 @@ class CallRecorder {
 
   const Cupti& cupti_;
   Journal& journal_;
-  const clockid_t clock_;
+  const FastClock clock_;  // Threads copy it.
   const bool deep_;
   const std::vector<std::unique_ptr<CallObserver>> observers_;
   std::vector<Watched> watched_;

@@ -142,22 +142,25 @@ uint64_t Collector::OpenRange(std::string_view name, bool opens_window) {
   if (!capturing_) return flags;
   ThreadState& thread = CurrentThread(journal_);
   const uint64_t number = ++ranges_;
-  thread.log->Add(format::RangeStartRecord{.time = static_cast<uint64_t>(ReadClock(clock_)),
-                                           .id = number,
-                                           .name = journal_.Intern(name),
-                                           .thread = thread.id});
+  thread.log->Add(format::RangeStartRecord{
+      .time = RangeTime(thread), .id = number, .name = journal_.Intern(name), .thread = thread.id});
   return number << kRangeFlagBits | flags | kRangeIsRecorded;
 }
 
 void Collector::EndRange(uint64_t id) {
   if ((id & kRangeIsRecorded) != 0) {
-    CurrentThread(journal_).log->Add(format::RangeEndRecord{
-        .time = static_cast<uint64_t>(ReadClock(clock_)), .id = id >> kRangeFlagBits});
+    ThreadState& thread = CurrentThread(journal_);
+    thread.log->Add(format::RangeEndRecord{.time = RangeTime(thread), .id = id >> kRangeFlagBits});
   }
   if ((id & kRangeHoldsWindow) != 0) {
     window_.Leave();
     UpdateCapturing();
   }
+}
+
+// A thread that has made calls times its ranges by the same clock, so that they nest exactly.
+uint64_t Collector::RangeTime(ThreadState& thread) const {
+  return thread.window_number != 0 ? thread.clock.Now() : ReadClock(clock_);
 }
 
 void Collector::OnProfilerCall(bool start) {

@@ -8,7 +8,21 @@ namespace traceanalyze::collector {
 
 void EventLog::EndChunk() {
   const std::lock_guard lock(mutex_);
+  EncodeStaged();
   if (encoder_.records() > 0) EndChunkLocked();
+}
+
+void EventLog::EmptyStage() {
+  const std::lock_guard lock(mutex_);
+  EncodeStaged();
+  staged_and_encoded_ = 0;
+  staged_count_.store(0, std::memory_order_relaxed);
+  if (encoder_.bytes() >= format::kChunkTargetBytes) EndChunkLocked();
+}
+
+void EventLog::EncodeStaged() {
+  const size_t staged = staged_count_.load(std::memory_order_acquire);
+  while (staged_and_encoded_ < staged) encoder_.Add(staged_[staged_and_encoded_++]);
 }
 
 void EventLog::EndChunkLocked() {

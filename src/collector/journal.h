@@ -2,6 +2,8 @@
 // never waits for the disk, and nothing here calls CUPTI.
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -32,20 +34,36 @@ class EventLog {
   template <format::Record T>
   void Add(const T& record, std::string_view text = {}) {
     const std::lock_guard lock(mutex_);
+    EncodeStaged();
     encoder_.Add(record, text);
     if (encoder_.bytes() >= format::kChunkTargetBytes) EndChunkLocked();
+  }
+
+  // The same as Add, for the log's own thread alone. It mostly takes no lock: locking and encoding
+  // cost far less in batches than between the driver's calls, which evict them from the caches.
+  void AddCall(const format::CallRecord& call) {
+    const size_t staged = staged_count_.load(std::memory_order_relaxed);
+    staged_[staged] = call;
+    staged_count_.store(staged + 1, std::memory_order_release);
+    if (staged + 1 == staged_.size()) EmptyStage();
   }
 
   // Hands what it holds to the journal's queue.
   void EndChunk();
 
  private:
+  void EmptyStage();
+  // These two need the lock.
+  void EncodeStaged();
   void EndChunkLocked();
 
   Journal& journal_;
   const format::ChunkKind kind_;
   std::mutex mutex_;
   format::Encoder encoder_;
+  size_t staged_and_encoded_ = 0;
+  std::atomic<size_t> staged_count_ = 0;
+  std::array<format::CallRecord, 32> staged_;
 };
 
 // Thread-safe.

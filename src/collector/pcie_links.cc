@@ -1,28 +1,17 @@
 #include "collector/pcie_links.h"
 
 #include <dirent.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cstdint>
 #include <memory>
 #include <string_view>
 
+#include "collector/small_file.h"
+
 namespace traceanalyze::collector {
 namespace {
-
-// Empty if it cannot be read.
-std::string SmallFile(const std::string& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return "";
-  std::array<char, 1024> text;
-  const ssize_t bytes = read(descriptor, text.data(), text.size());
-  close(descriptor);
-  return {text.data(), static_cast<size_t>(std::max<ssize_t>(bytes, 0))};
-}
 
 uint64_t LeadingNumber(std::string_view text, int base = 10) {
   uint64_t number = 0;

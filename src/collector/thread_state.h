@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "collector/api_table.h"
+#include "collector/fast_clock.h"
 #include "collector/journal.h"
 #include "format/records.h"
 
@@ -31,6 +32,7 @@ struct ThreadState {
 
   const ApiFunction* function = nullptr;  // The outermost call in progress, if any.
   uint64_t window_number = 0;             // When that call began.
+  FastClock clock;
   format::CallRecord call;
   std::array<KnownStream, 31> streams;
 

@@ -2,6 +2,7 @@
 #include <cupti.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <future>
 #include <string>
@@ -10,6 +11,8 @@
 #include "collector/api_table.h"
 #include "collector/background_thread.h"
 #include "collector/buffer_pool.h"
+#include "collector/clock.h"
+#include "collector/fast_clock.h"
 #include "collector/journal.h"
 #include "collector/pcie_links.h"
 #include "support/scratch_folder.h"
@@ -85,6 +88,38 @@ TEST(Journal, NeverReusesANumberThoughItForgetsNames) {
   uint64_t last = 0;
   for (char c = 'a'; c <= 'z'; ++c) last = journal.Intern(std::string(format::kMaxTextBytes, c));
   EXPECT_GT(journal.Intern("first"), last);
+}
+
+TEST(Journal, KeepsCallsInOrderWithOtherRecordsAcrossDrains) {
+  Journal journal;
+  const std::shared_ptr<EventLog> log = journal.NewLog();
+  uint64_t next = 0;
+  for (uint64_t time = 0; time < 500; ++time) {
+    if (time % 71 == 0) {
+      log->Add(format::RangeEndRecord{.time = time});
+    } else {
+      log->AddCall({.start = time});
+    }
+    if (time % 50 != 49) continue;
+    for (const PendingChunk& chunk : journal.Drain()) {
+      for (format::Decoder record(chunk.payload); record.Next();) {
+        ASSERT_EQ(record.As<format::RangeEndRecord>().time, next++);  // Any record's first field.
+      }
+    }
+    ASSERT_EQ(next, time + 1);
+  }
+}
+
+TEST(FastClock, NeverGoesBackAndStaysWithinAMicrosecondOfTheRealOne) {
+  FastClock clock(CLOCK_MONOTONIC);
+  Nanos last = 0;
+  for (int i = 0; i < 200'000; ++i) {
+    const Nanos before = ReadClock(CLOCK_MONOTONIC);
+    const Nanos now = clock.Now();
+    ASSERT_LE(now, ReadClock(CLOCK_MONOTONIC) + kMicrosecond);
+    ASSERT_GE(now, std::max(last, before - kMicrosecond));
+    last = now;
+  }
 }
 
 TEST(PcieLinks, AreAsFastAsTheSlowerEnd) {
