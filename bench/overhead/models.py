@@ -45,6 +45,8 @@ def main() -> None:
     with open(sys.argv[2]) as orders, open(sys.argv[3], "w") as answers:
         for line in orders:
             steps = int(line)
+            step()  # Another process has had the caches and the GPU.
+            torch.cuda.synchronize()
             start = time.perf_counter()
             for _ in range(steps):
                 step()

@@ -47,13 +47,13 @@ class Program:
 
 
 PROGRAMS = {
-    "storm": Program("us per operation", 2000, 10_000, 10, [
+    "storm": Program("us per operation", 2000, 2000, 50, [
         Comparison("traceanalyze", "nsys", 1.05), Comparison("traceanalyze", "none"),
         Comparison("nsys", "none")]),
-    "eager": Program("ms per step", 10, 20, 8, [
+    "eager": Program("ms per step", 10, 5, 40, [
         Comparison("traceanalyze", "nsys", 0.95), Comparison("outside-window", "none", 1.03),
         Comparison("traceanalyze", "none"), Comparison("nsys", "none")]),
-    "training": Program("ms per step", 3, 10, 3, [Comparison("traceanalyze", "none", 1.02)]),
+    "training": Program("ms per step", 3, 5, 5, [Comparison("traceanalyze", "none", 1.02)]),
 }
 
 

@@ -13,7 +13,7 @@ namespace traceanalyze::collector {
 class BufferPool {
  public:
   static constexpr size_t kBufferBytes = 1 << 20;
-  static constexpr size_t kMaxLent = 80;
+  static constexpr size_t kMaxLent = 64;
 
   // Null if there is no memory, or if kMaxLent are out and `may_refuse`.
   uint8_t* Lend(bool may_refuse);

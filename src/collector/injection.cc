@@ -24,9 +24,9 @@ bool IsPreloaded() {
 // case the program forks first. Children inherit the variables, and so share the folder.
 __attribute__((constructor)) void PrepareEnvironment() noexcept {
   const bool injected = std::getenv(format::kCudaInjectionVariable) != nullptr;
-  if (injected && !IsPreloaded()) return;  // Loaded late, when other threads may be running.
   try {
     const std::string collector = CollectorPath();
+    if (injected && !IsPreloaded()) return;  // Loaded late, when other threads may be running.
     setenv(format::kNvtxInjectionVariable, collector.c_str(), /*replace=*/0);
     if (!IsPreloaded()) return;  // Linked, for the public API.
     setenv(format::kCudaInjectionVariable, collector.c_str(), /*replace=*/0);

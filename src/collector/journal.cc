@@ -52,50 +52,54 @@ uint64_t Journal::Intern(std::string_view text) {
 
 std::shared_ptr<EventLog> Journal::NewLog(format::ChunkKind kind) {
   const std::lock_guard lock(logs_mutex_);
+  ForgetAbandonedLogs();
   return logs_.emplace_back(std::make_shared<EventLog>(*this, kind));
+}
+
+void Journal::ForgetAbandonedLogs() {
+  std::erase_if(logs_, [](const std::shared_ptr<EventLog>& log) {
+    if (log.use_count() > 1) return false;
+    log->EndChunk();
+    return true;
+  });
 }
 
 void Journal::Enqueue(PendingChunk chunk) {
   const std::lock_guard lock(queue_mutex_);
-  if (chunk.kind == format::ChunkKind::kDefinitions) {
-    queued_definitions_.push_back(std::move(chunk));
-  } else if (queued_event_bytes_ + chunk.payload.capacity() > kMaxQueuedBytes) {
+  Queue& queue =
+      chunk.kind == format::ChunkKind::kDefinitions ? queued_definitions_ : queued_events_;
+  const size_t bytes = sizeof(chunk) + chunk.payload.capacity();
+  if (queue.bytes + bytes > kMaxQueuedBytes) {
     dropped_records_ += chunk.records;
-  } else {
-    queued_event_bytes_ += chunk.payload.capacity();
-    queued_events_.push_back(std::move(chunk));
+    return;
   }
+  queue.bytes += bytes;
+  queue.chunks.push_back(std::move(chunk));
 }
 
 std::vector<PendingChunk> Journal::Drain() {
   {
     const std::lock_guard lock(logs_mutex_);
-    std::erase_if(logs_, [](const std::shared_ptr<EventLog>& log) {
-      const bool abandoned = log.use_count() == 1;
-      log->EndChunk();
-      return abandoned;
-    });
+    ForgetAbandonedLogs();
+    for (const std::shared_ptr<EventLog>& log : logs_) log->EndChunk();
   }
-
-  std::vector<PendingChunk> events;
-  format::LossRecord loss;
-  {
-    const std::lock_guard lock(queue_mutex_);
-    events.swap(queued_events_);
-    queued_event_bytes_ = 0;
-    loss.dropped = std::exchange(dropped_records_, 0);
-  }
-  if (loss.dropped > 0) {
-    format::Encoder encoder;
-    encoder.Add(loss);
-    events.push_back({format::ChunkKind::kEvents, 1, encoder.Take()});
-  }
+  std::unique_lock lock(queue_mutex_);
+  std::vector<PendingChunk> events = std::exchange(queued_events_, {}).chunks;
+  lock.unlock();
 
   // Taken after the events, these define everything that the events refer to.
   definitions_.EndChunk();
-  const std::lock_guard lock(queue_mutex_);
-  std::vector<PendingChunk> chunks = std::exchange(queued_definitions_, {});
+  lock.lock();
+  std::vector<PendingChunk> chunks = std::exchange(queued_definitions_, {}).chunks;
+  const format::LossRecord loss = {.dropped = std::exchange(dropped_records_, 0)};
+  lock.unlock();
+
   std::ranges::move(events, std::back_inserter(chunks));
+  if (loss.dropped > 0) {
+    format::Encoder encoder;
+    encoder.Add(loss);
+    chunks.push_back({format::ChunkKind::kEvents, 1, encoder.Take()});
+  }
   return chunks;
 }
 

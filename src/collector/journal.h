@@ -69,8 +69,9 @@ class EventLog {
 // Thread-safe.
 class Journal {
  public:
-  // Event chunks beyond this are dropped and counted, so a stalled disk cannot exhaust memory.
-  static constexpr size_t kMaxQueuedBytes = 16 << 20;
+  // For events, and again for definitions. Chunks beyond it are dropped and counted, so memory is
+  // bounded even if the disk stalls, or nothing ever drains the journal.
+  static constexpr size_t kMaxQueuedBytes = 12 << 20;
 
   // Adds a record that events refer to. It reaches the file no later than any event added after it.
   template <format::Record T>
@@ -92,7 +93,13 @@ class Journal {
 
  private:
   friend class EventLog;
+  struct Queue {
+    std::vector<PendingChunk> chunks;
+    size_t bytes = 0;
+  };
+
   void Enqueue(PendingChunk chunk);
+  void ForgetAbandonedLogs();  // Needs logs_mutex_.
 
   EventLog definitions_{*this, format::ChunkKind::kDefinitions};
 
@@ -106,9 +113,8 @@ class Journal {
   std::vector<std::shared_ptr<EventLog>> logs_;
 
   std::mutex queue_mutex_;  // Taken last.
-  std::vector<PendingChunk> queued_definitions_;
-  std::vector<PendingChunk> queued_events_;
-  size_t queued_event_bytes_ = 0;
+  Queue queued_definitions_;
+  Queue queued_events_;
   uint64_t dropped_records_ = 0;
 };
 

@@ -27,9 +27,12 @@ std::string FindLoadedLibrary(std::string_view prefix) {
 }
 
 std::string CollectorPath() {
-  Dl_info library = {};
-  dladdr(reinterpret_cast<void*>(&CollectorPath), &library);
-  return RealPath(library.dli_fname != nullptr ? library.dli_fname : "");
+  static const std::string& path = *[] {
+    Dl_info library = {};
+    dladdr(reinterpret_cast<void*>(&CollectorPath), &library);
+    return new std::string(RealPath(library.dli_fname != nullptr ? library.dli_fname : ""));
+  }();
+  return path;
 }
 
 std::string RealPath(const std::string& path) {

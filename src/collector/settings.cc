@@ -74,7 +74,8 @@ Settings SettingsFromEnvironment() {
   window.profiler_calls = Flag(format::kCaptureProfilerVariable, false);
   window.switch_file = Variable(format::kCaptureFileVariable);
   // Unless the driver is to load the collector, only the public API can start it.
-  window.regions = RealPath(Variable(format::kCudaInjectionVariable)) != CollectorPath();
+  const std::string injected = RealPath(Variable(format::kCudaInjectionVariable));
+  window.regions = !CollectorPath().ends_with("/" + injected.substr(injected.rfind('/') + 1));
   return settings;
 }
 

@@ -81,6 +81,13 @@ TEST(Journal, DropsAndCountsWhatAStalledDiskCannotTake) {
   EXPECT_EQ(last.As<format::LossRecord>().dropped, kRecords - kept);
 }
 
+TEST(Journal, IsBoundedThoughNothingDrainsIt) {
+  Journal journal;
+  for (int i = 0; i < 1000; ++i) journal.Remark(std::string(format::kChunkTargetBytes, 'x'));
+  const size_t kept = journal.Drain().size() - 1;  // The last counts the loss.
+  EXPECT_LE(kept * format::kChunkTargetBytes, Journal::kMaxQueuedBytes);
+}
+
 TEST(Journal, NeverReusesANumberThoughItForgetsNames) {
   Journal journal;
   const uint64_t first = journal.Intern("first");

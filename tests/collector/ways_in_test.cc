@@ -88,9 +88,12 @@ TEST_F(WaysIn, TheProgramInheritsNoDescriptorAndNoSignalMask) {
 }
 
 TEST_F(WaysIn, PreloadingAloneRecordsIntoANewFolder) {
-  const Outcome outcome = Execute(
-      {"LD_PRELOAD=" + Collector(), Fake("fake_program"), "chdir=/", "push=a", "fork=1", "work=2"});
+  const fs::path link = scratch_.path() / "libtraceanalyze_collector.so";
+  fs::create_symlink(Collector(), link);
+  const Outcome outcome = Execute({"LD_PRELOAD=./libtraceanalyze_collector.so",
+                                   Fake("fake_program"), "chdir=/", "push=a", "fork=1", "work=2"});
   EXPECT_EQ(outcome.status, 0);
+  fs::remove(link);
   const fs::path folder = fs::directory_iterator(scratch_.path())->path();
   EXPECT_THAT(folder.filename().string(), StartsWith("traceanalyze-fake_program-"));
   EXPECT_THAT(outcome.err, HasSubstr("recording into " + folder.string()));
