@@ -183,16 +183,17 @@ class Benchmark:
                 recorded.burst(rounds // 10)
                 extra.append((recorded.peak_memory() - alone.peak_memory()) / MIB)
         recording = recorded.folder / "recording"
+        rounds = rounds // 10 * 10 + PROGRAMS["storm"].warm_up
+        size = sum(file.stat().st_size for file in recording.iterdir())
+        records = 4 * rounds + rounds // 8  # Two operations, their two calls, and the syncs.
+        print("endurance\n  peak MiB over the program alone, by tenth:",
+              *(f"{each:.0f}" for each in extra))
+        print(f"  {size / records:.1f} bytes a record", flush=True)
         report = json.loads(subprocess.run(
             [self.traceanalyze, "analyze", recording, "--format", "json"], check=True,
             stdout=subprocess.PIPE).stdout)
-        rounds = rounds // 10 * 10 + PROGRAMS["storm"].warm_up
-        found = report["totals"]["copies"]["h2d"]["count"] + report["totals"]["kernels"]["count"]
-        size = sum(file.stat().st_size for file in recording.iterdir())
-        records = 4 * rounds + rounds // 8  # Two operations, their two calls, and the syncs.
-        print(f"endurance\n  {found:,} of {2 * rounds:,} operations; complete: {report['complete']}")
-        print(f"  {size / records:.1f} bytes a record")
-        print("  peak MiB over the program alone, by tenth:", *(f"{each:.0f}" for each in extra))
+        found = report["totals"]["copies"]["h2d"]["count"] + report["totals"]["kernels"]
+        print(f"  {found:,} of {2 * rounds:,} operations; complete: {report['complete']}")
 
 
 def judge(comparison: Comparison, times: list[float], baselines: list[float]) -> str:
