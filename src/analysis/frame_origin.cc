@@ -67,7 +67,7 @@ FrameOrigin PythonOrigin(std::string_view file) {
 bool IsPlumbing(std::string_view name, std::string_view file, std::string_view library) {
   if (StartsWithAny(library, {"libtraceanalyze_collector", "libcuda.", "libcudart", "libcupti",
                               "libnvidia-", "libc.", "libc-", "libpthread", "ld-linux", "libstdc++",
-                              "libc++", "libgcc_s", "libgomp", "libffi", "libpython", "python"})) {
+                              "libc++", "libgcc_s", "libgomp", "libffi", "libpython", "python3"})) {
     return true;
   }
   // With a line, a name such as cudaCheck may be the user's own.

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/units.h"
 #include "hazards/allocations.h"
 #include "hazards/happens_before.h"
 #include "hazards/race.h"
@@ -19,12 +20,14 @@ void ExplainSourceOverwritten(const Trace& trace, const Scope& scope, const Race
   const Op& upload = trace.ops[race.earlier.op];
   const Call& witness = trace.calls[race.later.call];
   hazard.title = "a pinned buffer changed while its upload was pending";
-  hazard.example = absl::StrFormat(
-      "The source of %s had changed by the %s %s. %s", Mention(trace, scope, upload),
-      trace.strings[witness.name], When(scope, witness.time.start),
-      race.confidence == HazardConfidence::kObserved
-          ? "The upload had not ended by then."
-          : "The upload had ended by then, but nothing had waited for it.");
+  hazard.example =
+      absl::StrFormat("An upload was issued %s, and its source had changed by the %s %s. %s",
+                      When(scope, trace.calls[upload.call].time.start), trace.strings[witness.name],
+                      When(scope, witness.time.start),
+                      race.confidence == HazardConfidence::kObserved
+                          ? "The upload ended only " +
+                                FormatDuration(upload.time.end - witness.time.start) + " later."
+                          : "The upload had ended by then, but nothing had waited for it.");
   hazard.caveat = "The write itself is not recorded. It lies between these two calls.";
   hazard.fix =
       IsFromPython(hazard)

@@ -1,5 +1,6 @@
 #include "hazards/deep_program.h"
 
+#include <string>
 #include <utility>
 
 namespace traceanalyze::testing {

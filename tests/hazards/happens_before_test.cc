@@ -2,12 +2,16 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <array>
 #include <bitset>
 #include <random>
+#include <utility>
 #include <vector>
 
 #include "hazards/conflicts.h"
 #include "hazards/deep_program.h"
+#include "hazards/graph_order.h"
 #include "hazards/overlap.h"
 
 namespace traceanalyze {
@@ -143,6 +147,40 @@ TEST(HappensBeforeTest, AgreesWithABruteForceClosure) {
   }
   EXPECT_GT(ordered, pairs / 5);
   EXPECT_LT(ordered, pairs * 4 / 5);
+}
+
+TEST(GraphOrderTest, AgreesWithABruteForceClosure) {
+  constexpr Index kNodes = 30;
+  std::mt19937 random(1);
+  for (int round = 0; round < 100; ++round) {
+    Trace trace;
+    std::vector<OpIndex> ops;
+    std::array<std::bitset<kNodes>, kNodes> ancestors;
+    for (Index node = 0; node < kNodes; ++node) {
+      GraphNode edges = {.edges_known = true};
+      Nanos start = random() % 20;
+      for (Index earlier = 0; earlier < node; ++earlier) {
+        if (random() % 12 != 0) continue;
+        edges.predecessors.push_back(earlier);
+        (ancestors[node] |= ancestors[earlier]).set(earlier);
+        start = std::max(start, trace.ops[earlier].time.end);
+      }
+      trace.graph_nodes.push_back(edges);
+      const Nanos duration = random() % 3;
+      trace.ops.push_back(Op{.time = {start, start + duration}, .call = 0, .graph_node = node});
+      ops.push_back(node);
+    }
+    GraphOrder order(trace);
+    order.BeginLaunch(ops);
+    for (Index b = 0; b < kNodes; ++b) {
+      for (Index a = 0; a < b; ++a) {
+        const bool swapped = random() % 2 == 0;
+        ASSERT_EQ(order.AreUnordered(trace.ops[swapped ? b : a], trace.ops[swapped ? a : b]),
+                  !ancestors[b][a])
+            << "round " << round << ", nodes " << a << " and " << b;
+      }
+    }
+  }
 }
 
 TEST(ConflictsTest, AreAllTrueAndIncludeTheFirst) {

@@ -22,8 +22,7 @@ using ::testing::IsEmpty;
 using ::testing::UnorderedElementsAre;
 
 Trace ReadDeepFixture(const std::string& name) {
-  const std::filesystem::path file =
-      testing::SourceRoot() / "tests/fixtures/deep" / (name + ".tarec");
+  const std::filesystem::path file = testing::SourceRoot() / "tests/fixtures" / name;
   return ReadTrace({&file, 1});
 }
 
@@ -58,26 +57,27 @@ uint64_t RepeatedUploadsIn(const Trace& trace) {
 }
 
 TEST(DeepRecordingsTest, RacyWorkloadsAreFlaggedAtTheirLines) {
-  EXPECT_THAT(HazardsIn("staged-upload-256M"),
+  EXPECT_THAT(HazardsIn("workloads/staged-upload.256M-deep"),
               ElementsAre("staged-upload-race unordered staged_upload.cc:34 staged_upload.cc:36"));
-  EXPECT_THAT(HazardsIn("async-pageable"),
+  EXPECT_THAT(HazardsIn("workloads/async-pageable.faulty-deep"),
               ElementsAre("unordered-access unordered async_pageable.cc:16 async_pageable.cc:21",
                           "unordered-access possible async_pageable.cc:21 async_pageable.cc:26"));
-  EXPECT_THAT(HazardsIn("reload-race"),
+  EXPECT_THAT(HazardsIn("workloads/reload-race.faulty-deep"),
               ElementsAre("unordered-access observed reload_race.cc:21 reload_race.cc:26"));
-  EXPECT_THAT(HazardsIn("refill-race"),
+  EXPECT_THAT(HazardsIn("workloads/refill-race.faulty-deep"),
               ElementsAre("source-overwritten observed refill_race.cc:22 refill_race.cc:22"));
 }
 
 TEST(DeepRecordingsTest, CorrectProgramsAreNot) {
-  for (const char* name : {"async-pageable-fixed", "reload-race-fixed", "refill-race-fixed",
-                           "repeated-upload", "torch-lines"}) {
+  for (const char* name : {"workloads/async-pageable.fixed-deep",
+                           "workloads/reload-race.fixed-deep", "workloads/refill-race.fixed-deep",
+                           "workloads/repeated-upload.faulty", "deep/torch-lines.tarec"}) {
     EXPECT_THAT(HazardsIn(name), IsEmpty()) << name;
   }
 }
 
 TEST(DeepRecordingsTest, OnlyTheRacySmallProgramsAreFlagged) {
-  const Trace trace = ReadDeepFixture("races");
+  const Trace trace = ReadDeepFixture("deep/races.tarec");
   std::set<std::string> flagged;
   for (const Hazard& hazard : FindHazards(trace, SelectScope(trace))) {
     flagged.insert(hazard.sites.at(0).where.range);
@@ -90,30 +90,30 @@ TEST(DeepRecordingsTest, OnlyTheRacySmallProgramsAreFlagged) {
 }
 
 TEST(DeepRecordingsTest, SitesAreTheUsersLines) {
-  EXPECT_THAT(PlacesOfWorkIn("native-lines"),
+  EXPECT_THAT(PlacesOfWorkIn("deep/native-lines.tarec"),
               ElementsAre("native_lines.cu:20", "native_lines.cu:27", "native_lines.cu:30",
                           "native_lines.cu:34", "native_lines.cu:36"));
-  EXPECT_THAT(PlacesOfWorkIn("torch-lines"),
+  EXPECT_THAT(PlacesOfWorkIn("deep/torch-lines.tarec"),
               ElementsAre("python_lines.py:13", "python_lines.py:14", "python_lines.py:15"));
 }
 
 TEST(RepeatedUploadTest, CountsAllButTheFirstToEachBuffer) {
-  EXPECT_EQ(RepeatedUploadsIn(ReadDeepFixture("repeated-upload")), 14);
-  EXPECT_EQ(RepeatedUploadsIn(ReadDeepFixture("repeated-upload-fixed")), 0);
+  EXPECT_EQ(RepeatedUploadsIn(ReadDeepFixture("workloads/repeated-upload.faulty")), 14);
+  EXPECT_EQ(RepeatedUploadsIn(ReadDeepFixture("workloads/repeated-upload.fixed")), 0);
 }
 
 TEST(RepeatedUploadTest, IsSilentOnRefilledChangingOrDownloadedSources) {
-  EXPECT_EQ(RepeatedUploadsIn(ReadDeepFixture("refill-race-fixed")), 0);
+  EXPECT_EQ(RepeatedUploadsIn(ReadDeepFixture("workloads/refill-race.fixed-deep")), 0);
 
-  Trace refilled = ReadDeepFixture("repeated-upload");
+  Trace refilled = ReadDeepFixture("workloads/repeated-upload.faulty");
   for (UploadContent& upload : refilled.memory.uploads) upload.hash = upload.call;
   EXPECT_EQ(RepeatedUploadsIn(refilled), 0);
 
-  Trace changing = ReadDeepFixture("repeated-upload");
+  Trace changing = ReadDeepFixture("workloads/repeated-upload.faulty");
   for (UploadContent& upload : changing.memory.uploads) upload.changed_by = upload.call + 1;
   EXPECT_EQ(RepeatedUploadsIn(changing), 0);
 
-  Trace downloaded = ReadDeepFixture("repeated-upload");
+  Trace downloaded = ReadDeepFixture("workloads/repeated-upload.faulty");
   std::vector<Access>& accesses = downloaded.memory.accesses;
   for (const Access& access : std::vector(accesses)) {
     if (access.kind == AccessKind::kRead) {
