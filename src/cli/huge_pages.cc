@@ -1,6 +1,7 @@
 // Asks for huge pages behind every large allocation. A long trace's tables fill gigabytes, and with
 // small pages their faults and TLB misses take a large part of an analysis.
 
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include <cstdint>
@@ -8,6 +9,13 @@
 #include <new>
 
 #include "base/units.h"
+
+namespace {
+
+// Left to adapt, glibc keeps freed tables of up to 32 MiB, which adds a tenth to the peak.
+[[maybe_unused]] const int kFreesLargeBlocksAtOnce = mallopt(M_MMAP_THRESHOLD, traceanalyze::kMiB);
+
+}  // namespace
 
 // Inlined into a unity build, these make GCC warn of a mismatch between new and free.
 [[gnu::noinline]] void* operator new(std::size_t size) {

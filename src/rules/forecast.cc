@@ -1,9 +1,12 @@
 #include "rules/forecast.h"
 
+#include <absl/hash/hash.h>
 #include <absl/strings/str_format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <string_view>
+#include <type_traits>
 
 #include "analysis/replay/simulation.h"
 #include "base/units.h"
@@ -67,9 +70,23 @@ Edit Forecaster::EditFor(const Scenario& scenario, LinkVariant variant) const {
   return edit;
 }
 
+std::optional<Nanos> Forecaster::DurationOf(const Scenario& scenario, LinkVariant variant) const {
+  if (scenario.reshape) return Replay(evidence_.model, EditFor(scenario, variant));
+  Question question = {{}, variant};
+  for (const Fault& fault : scenario.fixes) {
+    static_assert(std::has_unique_object_representations_v<Occurrence>);
+    const std::string_view bytes(reinterpret_cast<const char*>(fault.occurrences.data()),
+                                 fault.occurrences.size_bytes());
+    question.first.emplace_back(fault.rule, absl::HashOf(bytes));
+  }
+  const auto [answer, is_new] = answers_.try_emplace(std::move(question));
+  if (is_new) answer->second = Replay(evidence_.model, EditFor(scenario, variant));
+  return answer->second;
+}
+
 std::optional<Nanos> Forecaster::ExpectedSaving(const Scenario& scenario) const {
   if (scenario.fixes.empty() && !scenario.reshape) return 0;
-  const std::optional<Nanos> duration = Replay(evidence_.model, EditFor(scenario));
+  const std::optional<Nanos> duration = DurationOf(scenario, nullptr);
   if (!duration) return std::nullopt;
   return baseline_ - *duration;
 }
@@ -78,8 +95,7 @@ Estimate Forecaster::Spread(const Scenario& scenario, Nanos expected) const {
   Estimate estimate = {expected, expected, expected};
   if (scenario.fixes.empty() && !scenario.reshape) return estimate;
   for (const auto& [variant, unchanged] : variants_) {
-    const Nanos saving =
-        unchanged - Replay(evidence_.model, EditFor(scenario, variant)).value_or(unchanged);
+    const Nanos saving = unchanged - DurationOf(scenario, variant).value_or(unchanged);
     estimate.low = std::min(estimate.low, saving);
     estimate.high = std::max(estimate.high, saving);
   }

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <functional>
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "rules/diagnosis.h"
@@ -19,8 +22,7 @@ struct Scenario {
 };
 
 // Turns replays into predictions. A prediction is a difference between two replays, so that what
-// the model gets wrong in both cancels, and both leave out the recorder's stalls. Safe to use from
-// several threads.
+// the model gets wrong in both cancels, and both leave out the recorder's stalls.
 class Forecaster {
  public:
   // `unexplained` is the share of the critical path that has no blocker.
@@ -42,6 +44,7 @@ class Forecaster {
  private:
   using LinkVariant = LinkRates (*)(const ReferenceLink&);
   Edit EditFor(const Scenario& scenario, LinkVariant variant) const;
+  std::optional<Nanos> DurationOf(const Scenario& scenario, LinkVariant variant) const;
   Estimate Spread(const Scenario& scenario, Nanos expected) const;
   Nanos unrecorded_window() const {
     return evidence_.model.scope.window.duration() - (check_.duration - baseline_);
@@ -53,6 +56,11 @@ class Forecaster {
   std::optional<std::string> doubt_;
   // The unchanged replay with each variant of the link. Empty if no bulk copy is in the scope.
   std::vector<std::pair<LinkVariant, Nanos>> variants_;
+
+  // Findings, joint savings and the verdict ask for many of the same replays. A fix is known by
+  // its rule and a hash of its occurrences.
+  using Question = std::pair<std::vector<std::pair<const Rule*, size_t>>, LinkVariant>;
+  mutable absl::flat_hash_map<Question, std::optional<Nanos>> answers_;
 };
 
 }  // namespace traceanalyze

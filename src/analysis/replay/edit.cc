@@ -24,8 +24,10 @@ Edit::Edit(const RunModel& model)
       dropped_(model.graph.edges.size()),
       lag_cleared_(model.graph.edges.size()) {
   for (const ReferenceLink& link : model.links) links.push_back(link.rates);
-  durations_.reserve(model.graph.nodes.size());
-  for (const Node& node : model.graph.nodes) durations_.push_back(node.time.duration());
+  durations_.resize(model.graph.nodes.size());
+  for (NodeIndex node = 0; node < durations_.size(); ++node) {
+    SetDuration(node, model.graph.nodes[node].time.duration());
+  }
 
   // The replay works the two-way slowdown out afresh, so it must not be in the durations.
   for (const auto& [index, shared] : FindTwoWayTimes(model.trace)) {
@@ -34,8 +36,8 @@ Edit::Edit(const RunModel& model)
     const NodeIndex node = model.graph.node_of_op[index];
     const auto side = static_cast<size_t>(LaneOf(op));
     direct_[node] = true;
-    durations_[node] -=
-        std::llround(shared * (1 - links[model.trace.DeviceOf(op)].two_way_share[side]));
+    const double lost_share = 1 - links[model.trace.DeviceOf(op)].two_way_share[side];
+    SetDuration(node, DurationOf(node) - std::llround(shared * lost_share));
   }
 }
 

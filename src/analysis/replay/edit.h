@@ -3,6 +3,8 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <cstdint>
+#include <limits>
 #include <utility>
 #include <vector>
 
@@ -19,9 +21,13 @@ class Edit {
 
   // Never makes a node longer.
   void Shorten(NodeIndex node, Nanos to) {
-    durations_[node] = std::clamp<Nanos>(to, 0, durations_[node]);
+    SetDuration(node, std::clamp<Nanos>(to, 0, DurationOf(node)));
   }
-  void SetDuration(NodeIndex node, Nanos duration) { durations_[node] = duration; }
+  void SetDuration(NodeIndex node, Nanos duration) {
+    const bool fits = duration >= 0 && duration < kLong;
+    durations_[node] = fits ? duration : kLong;
+    if (!fits) long_durations_[node] = duration;
+  }
   // The copy becomes flat and pinned: it needs its engine, and feels the other direction.
   void MakeDirect(NodeIndex node) { direct_[node] = true; }
   // The copy goes ahead of whatever holds its engine, which then ends that much later.
@@ -34,7 +40,9 @@ class Edit {
   void Add(NodeIndex to, Edge edge) { added_.emplace_back(to, edge); }
 
   // A copy's duration is the time it would take with the link to itself.
-  Nanos DurationOf(NodeIndex node) const { return durations_[node]; }
+  Nanos DurationOf(NodeIndex node) const {
+    return durations_[node] != kLong ? durations_[node] : long_durations_.at(node);
+  }
   bool IsDirect(NodeIndex node) const { return direct_[node]; }
   bool IsSentFirst(NodeIndex node) const { return sent_first_[node]; }
   bool IsDropped(EdgeIndex edge) const { return dropped_[edge]; }
@@ -53,7 +61,10 @@ class Edit {
   bool uploads_first = false;  // A shared engine prefers uploads, not the recorded order.
 
  private:
-  std::vector<Nanos> durations_;
+  // Few nodes last for seconds, so half the width serves for the rest.
+  static constexpr uint32_t kLong = std::numeric_limits<uint32_t>::max();
+  std::vector<uint32_t> durations_;
+  absl::flat_hash_map<NodeIndex, Nanos> long_durations_;
   std::vector<bool> direct_;
   std::vector<bool> sent_first_;
   std::vector<bool> dropped_;

@@ -146,9 +146,16 @@ std::vector<std::pair<OpIndex, Nanos>> FindTwoWayTimes(const Trace& trace) {
     busy[trace.DeviceOf(op)][SideOf(op)].Append(op.time);
     times.emplace_back(index, 0);
   }
+  // Copies come by start time, so a span that ends before one of them meets none of the rest.
+  std::vector<std::array<size_t, 2>> spans_passed(trace.devices.size());
   for (auto& [index, shared] : times) {
     const Op& op = trace.ops[index];
-    shared = busy[trace.DeviceOf(op)][1 - SideOf(op)].DurationWithin(op.time);
+    const std::span<const Interval> spans = busy[trace.DeviceOf(op)][1 - SideOf(op)].spans();
+    size_t& passed = spans_passed[trace.DeviceOf(op)][SideOf(op)];
+    while (passed < spans.size() && spans[passed].end <= op.time.start) ++passed;
+    for (size_t span = passed; span < spans.size() && spans[span].start < op.time.end; ++span) {
+      shared += spans[span].OverlapWith(op.time);
+    }
   }
   return times;
 }

@@ -1,7 +1,9 @@
 #include "analysis/replay/simulation.h"
 
 #include <algorithm>
+#include <bit>
 #include <span>
+#include <utility>
 
 #include "analysis/replay/servers.h"
 
@@ -41,7 +43,7 @@ class Simulation {
   Nanos WindowEnd() const {
     Nanos end = model_.scope.window.start;
     for (const Ending& ending : {model_.last_op, model_.last_call}) {
-      end = std::max(end, progress_[ending.node].time + ending.lag);
+      end = std::max(end, progress_[ending.node].end() + ending.lag);
     }
     return std::max(end, last_work_end_);
   }
@@ -49,18 +51,23 @@ class Simulation {
   Interval TimeOf(OpIndex op) const {
     const NodeIndex node = graph_.node_of_op[op];
     if (node >= progress_.size()) return model_.trace.ops[op].time;
-    return {op_starts_[op], progress_[node].time};
+    return {op_starts_[op], progress_[node].end()};
   }
 
  private:
   using AddedEdge = std::pair<NodeIndex, Edge>;
   static constexpr Index kFinished = kNone;
 
-  struct [[gnu::packed, gnu::aligned(4)]] Progress {
-    Nanos time = 0;        // The earliest start that the edges seen allow; once finished, its end.
+  struct Waiters {
+    NodeIndex first = kNone;  // Parked on this node.
+    NodeIndex next = kNone;   // Parked on the same node as this one.
+  };
+  // There is one for every node, so a finished node's end takes the place of its waiters.
+  struct Progress {
     Index edges_seen = 0;  // Or kFinished.
-    NodeIndex first_waiter = kNone;
-    NodeIndex next_waiter = kNone;
+    Waiters waiters;
+
+    Nanos end() const { return std::bit_cast<Nanos>(waiters); }
   };
 
   // Whatever began before the window is history, and keeps its recorded time.
@@ -79,25 +86,47 @@ class Simulation {
     }
   }
 
+  // Calls visit(position, edge, lag) for the edited edges into `node`, from `position` on, while it
+  // returns true. Returns whether it always did.
+  template <typename Visit>
+  bool VisitEdges(NodeIndex node, Index position, Visit visit) const {
+    const std::span<const Edge> edges = graph_.EdgesInto(node);
+    for (; position < edges.size(); ++position) {
+      const Edge& edge = edges[position];
+      const EdgeIndex index = graph_.IndexOf(edge);
+      if (edit_.IsDropped(index) || edge.from >= progress_.size()) continue;
+      if (!visit(position, edge, edit_.LagOf(index, edge))) return false;
+    }
+    if (!has_added_[node]) return true;
+    const auto first = std::ranges::lower_bound(added_, node, {}, &AddedEdge::first);
+    for (auto added = first + (position - edges.size());
+         added != added_.end() && added->first == node; ++added, ++position) {
+      const Edge& edge = added->second;
+      if (edge.from < progress_.size() && !visit(position, edge, edge.lag)) return false;
+    }
+    return true;
+  }
+
   void Resume(NodeIndex node) {
     Progress& progress = progress_[node];
-    const std::span<const Edge> edges = graph_.EdgesInto(node);
-    for (; progress.edges_seen < edges.size(); ++progress.edges_seen) {
-      const Edge& edge = edges[progress.edges_seen];
-      const EdgeIndex index = graph_.IndexOf(edge);
-      if (edit_.IsDropped(index)) continue;
-      if (!Pass(node, edge, edit_.LagOf(index, edge))) return;
-    }
-    if (has_added_[node]) {
-      const auto first = std::ranges::lower_bound(added_, node, {}, &AddedEdge::first);
-      for (auto added = first + (progress.edges_seen - edges.size());
-           added != added_.end() && added->first == node; ++added, ++progress.edges_seen) {
-        if (!Pass(node, added->second, added->second.lag)) return;
-      }
-    }
-
     // Nothing that was still to come at the window's start can move before it.
-    const Nanos start = std::max(Nanos{progress.time}, model_.scope.window.start);
+    Nanos start = model_.scope.window.start;
+    const auto pass = [&](Index position, const Edge& edge, Nanos lag) {
+      Progress& from = progress_[edge.from];
+      if (from.edges_seen != kFinished) {
+        progress.edges_seen = position;
+        progress.waiters.next = std::exchange(from.waiters.first, node);
+        return false;
+      }
+      const Nanos released =
+          edge.from_start ? op_starts_[graph_.nodes[edge.from].subject] : from.end();
+      start = std::max(start, released + lag);
+      return true;
+    };
+    const Index seen = progress.edges_seen;
+    if (!VisitEdges(node, seen, pass)) return;
+    if (seen > 0) VisitEdges(node, 0, pass);  // Their times were not kept.
+
     if (servers_.IsNeededBy(node)) {
       servers_.Submit(node, start);
     } else {
@@ -105,34 +134,17 @@ class Simulation {
     }
   }
 
-  // Takes an edge into account, or parks `node` on its source and returns false.
-  bool Pass(NodeIndex node, const Edge& edge, Nanos lag) {
-    if (edge.from >= progress_.size()) return true;
-    Progress& from = progress_[edge.from];
-    Progress& progress = progress_[node];
-    if (from.edges_seen != kFinished) {
-      progress.next_waiter = from.first_waiter;
-      from.first_waiter = node;
-      return false;
-    }
-    const Nanos released =
-        edge.from_start ? op_starts_[graph_.nodes[edge.from].subject] : from.time;
-    progress.time = std::max(Nanos{progress.time}, released + lag);
-    return true;
-  }
-
   void Finish(NodeIndex index, Interval time) {
     const Node& node = graph_.nodes[index];
     Progress& progress = progress_[index];
-    progress.time = time.end;
-    progress.edges_seen = kFinished;
+    for (NodeIndex waiter = progress.waiters.first; waiter != kNone;
+         waiter = progress_[waiter].waiters.next) {
+      woken_.push_back(waiter);
+    }
+    progress = {kFinished, std::bit_cast<Waiters>(time.end)};
     ++finished_;
     if (node.kind == NodeKind::kOp) op_starts_[node.subject] = time.start;
     if (IsWindowWork(node)) last_work_end_ = std::max(last_work_end_, time.end);
-    for (NodeIndex waiter = progress.first_waiter; waiter != kNone;
-         waiter = progress_[waiter].next_waiter) {
-      woken_.push_back(waiter);
-    }
   }
 
   bool IsWindowWork(const Node& node) const {
