@@ -14,6 +14,7 @@ add_subdirectory(symbols)
 add_subdirectory(fuzz)
 add_subdirectory(install)
 add_subdirectory(readers)
+add_subdirectory(report)
 add_subdirectory(trace)
 
 if(TRACEANALYZE_HAVE_CUDA)

@@ -40,6 +40,10 @@ Outcome RunProgram(const std::vector<std::string>& command) {
           .err = ReadFile(err)};
 }
 
+bool IsOnPath(const std::string& program) {
+  return RunProgram({"sh", "-c", R"(command -v "$0")", program}).status == 0;
+}
+
 Outcome RunTraceanalyze(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), BuildRoot() / "bin/traceanalyze");
   return RunProgram(arguments);

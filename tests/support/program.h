@@ -19,6 +19,8 @@ struct Outcome {
 // Runs a command found on the PATH, with no input. Start it with "env" to set variables.
 Outcome RunProgram(const std::vector<std::string>& command);
 
+bool IsOnPath(const std::string& program);
+
 // Runs the built traceanalyze. The test's target must depend on it.
 Outcome RunTraceanalyze(std::vector<std::string> arguments);
 

@@ -94,6 +94,9 @@ async function unpack(base64) {
 
   const shift = runningSum(quantum);
   const fixedStart = read(opCount, (stored, op) => start[op] + shift(stored));
-  const fixedEnd = read(opCount, (more, op) => fixedStart[op] + end[op] - start[op] + more * quantum);
+  const fixedEnd = read(
+    opCount,
+    (more, op) => fixedStart[op] + end[op] - start[op] + more * quantum,
+  );
   return { ...header, calls, ops, fixed: { start: fixedStart, end: fixedEnd } };
 }

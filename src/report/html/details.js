@@ -70,7 +70,8 @@ const describeOp = (view, op) => {
     waited.push(`: ${nameOp(view, ops.blocker[op])}`, button);
   }
   details.push(waited);
-  if (ops.call[op] >= 0) details.push(["Issued by", ...describeSite(sites[calls.site[ops.call[op]]])]);
+  if (ops.call[op] >= 0)
+    details.push(["Issued by", ...describeSite(sites[calls.site[ops.call[op]]])]);
   return details;
 };
 

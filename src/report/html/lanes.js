@@ -29,7 +29,7 @@ class Lane {
   /** @param {(item: number) => boolean} holds True of the first items only. */
   countWhile(holds) {
     let low = 0;
-    for (let high = this.rows.length; low < high; ) {
+    for (let high = this.rows.length; low < high;) {
       const middle = (low + high) >>> 1;
       if (holds(middle)) low = middle + 1;
       else high = middle;

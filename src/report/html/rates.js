@@ -23,9 +23,14 @@ function logarithmicAxis(values, base, [from, to]) {
   const most = Math.ceil(power(values.reduce((a, b) => Math.max(a, b))) + 0.1);
   const stride = Math.ceil((most - least) / 7);
   return {
-    ticks: Array.from({ length: (most - least) / stride + 1 }, (_, i) => base ** (least + i * stride)),
-    pixel: (/** @type {number} */ value) => from + ((power(value) - least) / (most - least)) * (to - from),
-    value: (/** @type {number} */ pixel) => base ** (least + ((pixel - from) / (to - from)) * (most - least)),
+    ticks: Array.from(
+      { length: (most - least) / stride + 1 },
+      (_, i) => base ** (least + i * stride),
+    ),
+    pixel: (/** @type {number} */ value) =>
+      from + ((power(value) - least) / (most - least)) * (to - from),
+    value: (/** @type {number} */ pixel) =>
+      base ** (least + ((pixel - from) / (to - from)) * (most - least)),
   };
 }
 
@@ -41,7 +46,8 @@ const paintRates = ({ ops, kinds, devices }, copies) => {
   const up = logarithmicAxis(rates.concat(ceilings, 2e8), 10, [bottom, top]);
 
   pen.fillStyle = colour("line");
-  for (const size of across.ticks) pen.fillRect(Math.round(across.pixel(size)), top, 1, bottom - top);
+  for (const size of across.ticks)
+    pen.fillRect(Math.round(across.pixel(size)), top, 1, bottom - top);
   for (const rate of up.ticks) pen.fillRect(left, Math.round(up.pixel(rate)), right - left, 1);
   pen.fillStyle = colour("faint");
   pen.textAlign = "center";

@@ -9,7 +9,10 @@ class TimelinePainter {
   constructor(view) {
     const scroller = element("lanes");
     const fullHeight = AXIS_HEIGHT + view.lanes.length * LANE_HEIGHT + 4;
-    const height = Math.min(fullHeight, Math.floor(parseFloat(getComputedStyle(scroller).maxHeight)));
+    const height = Math.min(
+      fullHeight,
+      Math.floor(parseFloat(getComputedStyle(scroller).maxHeight)),
+    );
     element("timeline").style.height = `${height}px`;
     element("spacer").style.height = `${fullHeight - height}px`;
     this.view = view;
@@ -124,7 +127,8 @@ class TimelinePainter {
     pen.fillRect(left, y, width, BAR_HEIGHT);
     pen.fillStyle = colour("on-bar");
     if (pageable && !this.view.fixed) {
-      for (let x = left + 2; x + 2 < left + width; x += 4) pen.fillRect(x, y + BAR_HEIGHT - 3, 2, 2);
+      for (let x = left + 2; x + 2 < left + width; x += 4)
+        pen.fillRect(x, y + BAR_HEIGHT - 3, 2, 2);
     }
     const textLeft = Math.max(left, GUTTER) + 4;
     const label = this.view.fixed && pageable ? role : name;

@@ -1,0 +1,90 @@
+#include "report/text.h"
+
+#include <absl/strings/str_split.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <sstream>
+
+#include "base/text.h"
+#include "readers/read_trace.h"
+#include "report/analyzed.h"
+#include "report/phrases.h"
+#include "support/sample_hazard.h"
+
+namespace traceanalyze::testing {
+namespace {
+
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+void ExpectFitsATerminal(const std::string& text) {
+  for (const auto piece : absl::StrSplit(text, '\n')) {
+    const std::string line(piece);
+    EXPECT_LE(Columns(line), 100) << line;
+    EXPECT_EQ(Printable(line), line);
+  }
+}
+
+TEST(TextReport, GivesTheVerdictAndThenTheLine) {
+  const std::string text = Analyzed(SampleRun{.pageable = true}.Trace());
+  EXPECT_THAT(text, ContainsRegex("^Sample GPU, [0-9.]+ ms from first to last GPU operation\n\n"
+                                  "Serialized. Fixing 1 finding would take "));
+  EXPECT_THAT(text, ContainsRegex("upload +8[0-9]% +[0-9]+ +[0-9]+ MiB +6 GB/s"));
+  EXPECT_THAT(text, ContainsRegex("train.py:41  cudaMemcpyAsync upload, [0-9]+ x 8 MiB, blocked"));
+  EXPECT_THAT(text, HasSubstr("More: traceanalyze explain pageable-copy"));
+  ExpectFitsATerminal(text);
+}
+
+TEST(TextReport, LeavesAHealthyProgramAlone) {
+  const std::string text = Analyzed(SampleRun().Trace());
+  EXPECT_THAT(text, HasSubstr("Compute-bound, nothing to fix"));
+  EXPECT_THAT(text, Not(HasSubstr("warning")));
+}
+
+TEST(TextReport, SaysWhenATraceIsEmptyOrCutOff) {
+  EXPECT_THAT(Analyzed(SampleRun{.steps = 0}.Trace()), HasSubstr("Nothing to analyze"));
+  const std::string trace = SampleRun().Trace();
+  EXPECT_THAT(Analyzed(trace.substr(0, trace.size() / 2)), HasSubstr("Incomplete: "));
+}
+
+TEST(TextReport, KeepsHostileAndLongNamesAsText) {
+  SampleRun run = HostileRun();
+  run.range += std::string(300, 'x');
+  const std::string text =
+      Analyzed(run.Trace(), {"--verbose", "--range", run.range}, "\x1b[2J\n.json");
+  EXPECT_THAT(text, HasSubstr("\\x1b[2J\\n.json"));
+  ExpectFitsATerminal(text);
+}
+
+TEST(TextReport, QuotesASourceFileAndNoOtherKind) {
+  const ScratchFolder folder;
+  const auto report_on = [&](const std::string& name) {
+    const std::string file = folder.Write(name, "first\r\n\tbatch.to(device)\r\n");
+    return Analyzed(SampleRun{.pageable = true, .line = 2, .file = file}.Trace());
+  };
+  EXPECT_THAT(report_on("train.py"), HasSubstr("\n    | batch.to(device)\n"));
+  EXPECT_THAT(report_on("notes.txt"), Not(HasSubstr("batch.to")));
+}
+
+TEST(TextReport, PutsHazardsBeforeFindingsAndTakesColour) {
+  const ScratchFolder folder;
+  const Trace trace = ReadTrace({{folder.Write("t.json", SampleRun{.pageable = true}.Trace())}});
+  Report report = MakeReport(trace, std::nullopt, {});
+  report.hazards = {SampleHazard(HazardConfidence::kObserved)};
+  std::ostringstream out;
+  WriteText(report, {.colour = true}, out);
+  EXPECT_THAT(out.str(), ContainsRegex("Unsafe.*hazard.unordered-access.*observed, 3 times.*"
+                                       "cache.cu:12.*4 KiB of host memory.*warning.pageable-copy"));
+  EXPECT_THAT(out.str(), HasSubstr("\x1b[1;31mhazard["));
+}
+
+TEST(Phrases, GiveARangeItsUnitOnlyWhereItDiffers) {
+  EXPECT_EQ(EstimatePhrase({7'000'000, 10'000'000, 12'000'000}), "about 10 ms (7 to 12)");
+  EXPECT_EQ(EstimatePhrase({900'000, 1'000'000, 2'000'000}), "about 1 ms (900 µs to 2 ms)");
+  EXPECT_EQ(EstimatePhrase({5, 5, 5}), "about 5 ns");
+}
+
+}  // namespace
+}  // namespace traceanalyze::testing
