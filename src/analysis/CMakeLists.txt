@@ -1,6 +1,7 @@
 traceanalyze_library(analysis
   SOURCES
     frame_origin.cc
+    idle.cc
     intervals.cc
     occupancy.cc
     repetition.cc

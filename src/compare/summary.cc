@@ -100,12 +100,7 @@ void RequireKnownVersion(const Json& report, const std::string& name) {
 
 }  // namespace
 
-std::string SiteSummary::Describe() const {
-  const std::string place = PlaceName(where);
-  const bool has_preposition = place.empty() || place.starts_with("in ");
-  return CallPhrase(where, what) + (place.empty() ? "" : " ") + (has_preposition ? "" : "at ") +
-         place;
-}
+std::string SiteSummary::Describe() const { return SitePhrase(where, what); }
 
 const SiteSummary* FindingSummary::FindSite(const std::string& fingerprint) const {
   return FindIn(sites, fingerprint, &SiteSummary::fingerprint);

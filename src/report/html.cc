@@ -108,7 +108,7 @@ void WriteHtml(const Report& report, std::ostream& out) {
       {"verdict", HtmlText(VerdictSentence(report))},
       {"alerts", RemarksHtml(Alerts(report))},
       {"stories", StoriesHtml(stories)},
-      {"judged", report.steady ? "in the steady state" : "in the window"},
+      {"judged", report.HasStartup() ? "in the steady state" : "in the window"},
       {"devices", TableHtml(DeviceTable(report.trace, report.Judged()))},
       {"background", RemarksHtml(Background(report))},
       {"tables", ""},

@@ -131,6 +131,7 @@ class TimelinePacker {
         ops_(FirstOps(report, most_ops)),
         calls_(CallsAround(report, ops_)),
         sites_(report.trace, report.scope),
+        origin_(report.scope.window.start),
         quantum_(quantum) {}
 
   size_t op_count() const { return ops_.rows.size(); }
@@ -138,7 +139,7 @@ class TimelinePacker {
   std::string Pack(std::span<const Story> stories) {
     const std::string columns = CallColumns() + OpColumns();
     Json header = TopologyJson(report_);
-    header["window"] = {report_.scope.window.start, report_.scope.window.end};
+    header["duration"] = report_.scope.window.duration();
     header["quantum"] = quantum_;
     header["callCount"] = calls_.rows.size();
     header["opCount"] = ops_.rows.size();
@@ -150,8 +151,8 @@ class TimelinePacker {
     header["sites"] = SitesJson();
     Json& examples = header["examples"] = Json::array();
     for (const Story& story : stories) {
-      examples.push_back({{"start", story.example.time.start},
-                          {"end", story.example.time.end},
+      examples.push_back({{"start", story.example.time.start - origin_},
+                          {"end", story.example.time.end - origin_},
                           {"op", ops_.PositionOf(story.example.blocked_op)},
                           {"blocker", ops_.PositionOf(story.example.blocking_op)}});
     }
@@ -159,7 +160,7 @@ class TimelinePacker {
   }
 
  private:
-  int64_t Ticks(Nanos time) const { return time / quantum_; }
+  int64_t Ticks(Nanos time) const { return (time - origin_) / quantum_; }
   int64_t Ticks(Interval time) const { return Ticks(time.end) - Ticks(time.start); }
 
   static std::string Join(std::initializer_list<const Column*> columns) {
@@ -251,6 +252,7 @@ class TimelinePacker {
   Selection ops_;
   Selection calls_;
   SiteCatalog sites_;
+  Nanos origin_;
   Nanos quantum_;
   absl::flat_hash_map<std::tuple<OpKind, Direction, MemoryKind, StringId>, size_t> kind_numbers_;
   Json kinds_ = Json::array();

@@ -83,6 +83,7 @@ Json ReportJson(const Report& report) {
       {"what_ifs", ListJson(diagnosis.what_ifs, WhatIfJson)},
       {"steps", StepsJson(report)},
       {"critical_path", PathJson(diagnosis.critical_path)},
+      {"idle", IdleJson(report)},
       {"replay",
        {{"duration_ns", diagnosis.replay.duration},
         {"error", FractionJson(diagnosis.replay.error)}}},

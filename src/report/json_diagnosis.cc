@@ -142,6 +142,17 @@ Json StepsJson(const Report& report) {
           {"totals", TotalsJson(report.Judged())}};
 }
 
+Json IdleJson(const Report& report) {
+  if (!report.idle) return nullptr;
+  return {{"duration_ns", report.idle->duration},
+          {"gaps", report.idle->gaps},
+          {"slowest_call", report.idle->slowest_call},
+          {"slowest_call_ns", report.idle->in_slowest_call},
+          {"data_loader_ns", report.idle->in_data_loader},
+          {"before_site_ns", report.idle->before_site},
+          {"site", CallSiteJson(report.idle->site)}};
+}
+
 Json FindingsJson(const Report& report) { return ListJson(report.diagnosis.findings, FindingJson); }
 
 Json HazardsJson(const Report& report) { return ListJson(report.hazards, HazardJson); }

@@ -16,6 +16,7 @@ Json DevicesJson(const Report& report);
 Json VerdictJson(const Report& report);
 Json PathJson(const PathBreakdown& path);
 Json StepsJson(const Report& report);
+Json IdleJson(const Report& report);
 Json FindingsJson(const Report& report);
 Json HazardsJson(const Report& report);
 Json PredictionJson(const Prediction& prediction);

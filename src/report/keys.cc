@@ -1,11 +1,10 @@
 #include "report/keys.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_format.h>
 
 #include <cstdint>
 #include <initializer_list>
-
-#include "analysis/scope.h"
 
 namespace traceanalyze {
 namespace {
@@ -53,7 +52,8 @@ std::string Fingerprint(std::string_view rule, const CallSite& site, std::string
   const SourceLocation& at = site.location;
   const std::string_view place = BaseName(at.file.empty() ? at.module : at.file);
   // A range only stands in for a missing stack, so that annotating a program changes nothing.
-  const std::string_view range = place.empty() ? WithoutNumber(site.range) : "";
+  std::string range = place.empty() ? site.range : "";
+  std::erase_if(range, absl::ascii_isdigit);
   // FNV-1a, because Abseil's and the standard library's hashes differ between runs or builds.
   uint64_t hash = 0xcbf29ce484222325;
   for (const char byte : absl::StrFormat("%s\n%s\n%s\n%s\n%s\n%s", rule, site.call, what, place,

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <functional>
 #include <map>
 #include <string>
@@ -18,10 +19,13 @@ namespace traceanalyze {
 namespace {
 
 std::string PartName(const std::string& key) {
-  static const std::map<std::string, std::string> kNames = {
-      {"call", "CUDA calls"}, {"device_copy", "device copies"},
-      {"host", "host code"},  {"kernel", "kernels"},
-      {"link", "link time"},  {"recording", "recording overhead"}};
+  static const std::map<std::string, std::string> kNames = {{"call", "CUDA calls"},
+                                                            {"device_copy", "device copies"},
+                                                            {"host", "host code"},
+                                                            {"kernel", "kernels"},
+                                                            {"link", "link time"},
+                                                            {"recording", "recording overhead"},
+                                                            {"unexplained", "unexplained time"}};
   const auto name = kNames.find(key);
   return name == kNames.end() ? key : name->second;
 }
@@ -42,17 +46,27 @@ std::string PathPhrase(const PathBreakdown& path, size_t most_parts) {
   return absl::StrJoin(phrases, ", ");
 }
 
+PathBreakdown JudgedPath(const Diagnosis& diagnosis) {
+  PathBreakdown path = diagnosis.critical_path;
+  if (!diagnosis.steps) return path;
+  for (const auto list : {&PathBreakdown::parts, &PathBreakdown::causes}) {
+    for (const TimePart& early : diagnosis.steps->startup.*list) {
+      const auto part = std::ranges::find(path.*list, early.key, &TimePart::key);
+      if (part != (path.*list).end()) part->duration -= early.duration;
+    }
+  }
+  return path;
+}
+
 std::string StepsPhrase(const StepSummary& steps) {
   std::string text =
-      absl::StrFormat("%s, %s: median %s, p99 %s.", FormatCount(steps.count, "steady step"),
-                      steps.name.empty() ? "found by repetition" : "\"" + steps.name + "\"",
-                      FormatDuration(steps.median), FormatDuration(steps.p99));
-  // Anything closer to the median is ordinary jitter.
-  if (Share(steps.worst.duration() - steps.median, steps.median) < 0.1) return text;
-  absl::StrAppendFormat(&text, " The worst, step %d at %s, took %s", steps.worst_number,
-                        FormatDuration(steps.worst.start), FormatDuration(steps.worst.duration()));
-  if (steps.worst_cause.duration <= 0) return text + ".";
-  return absl::StrFormat("%s, with %s more of %s.", text,
+      absl::StrFormat("%s %s: median %s, p99 %s, worst %s (step %d", FormatNumber(steps.count),
+                      steps.name.empty() ? "found by repetition" : "of \"" + steps.name + "\"",
+                      FormatDuration(steps.median), FormatDuration(steps.p99),
+                      FormatDuration(steps.worst.duration()), steps.worst_number);
+  // Anything smaller is ordinary jitter, with no cause worth naming.
+  if (Share(steps.worst_cause.duration, steps.median) < 0.05) return text + ").";
+  return absl::StrFormat("%s, with %s more in %s).", text,
                          FormatDuration(steps.worst_cause.duration),
                          PartName(steps.worst_cause.key));
 }
@@ -65,22 +79,60 @@ std::string StartupPhrase(const Report& report) {
                          PathPhrase(steps.startup, 3));
 }
 
+std::string FloorPhrase(const Report& report) {
+  const Verdict& verdict = report.diagnosis.verdict;
+  if (verdict.floor <= 0 || verdict.bound_by == Bound::kHost) return "";
+  const std::string& resource = verdict.floor_resource;
+  const std::string need = resource == "host"        ? "the host's own work needs"
+                           : resource.ends_with('s') ? "the " + resource + " alone need"
+                                                     : "the " + resource + "s alone need";
+  return absl::StrFormat("%s%s %s, which is %s of the window.",
+                         verdict.bound_by == Bound::kSerialization ? "after the fixes, " : "", need,
+                         FormatDuration(verdict.floor),
+                         FormatPercent(Share(verdict.floor, report.scope.window.duration())));
+}
+
+std::string IdlePhrase(const IdleTime& idle) {
+  std::string text = FormatDuration(idle.duration) + " in " + FormatCount(idle.gaps, "gap");
+  const auto add_if_large = [&](Nanos part, const std::string& where) {
+    const double share = Share(part, idle.duration);
+    if (share >= 0.3) text += "; " + FormatPercent(share) + " of it " + where;
+    return share >= 0.3;
+  };
+  const bool is_loading = add_if_large(idle.in_data_loader, "waiting for the data loader");
+  const bool is_in_call = add_if_large(idle.in_slowest_call, "inside " + idle.slowest_call);
+  if (!is_loading && !is_in_call) {
+    add_if_large(idle.before_site, "while the host works towards " + SitePhrase(idle.site, ""));
+  }
+  return text + ".";
+}
+
+std::string ReplayPhrase(const Diagnosis& diagnosis) {
+  const double error = std::abs(diagnosis.replay.error) * 100;
+  return absl::StrFormat("unchanged, it is %s%.1f%% off the recorded time; confidence is %s.",
+                         error < 0.1 ? "under " : "", std::max(error, 0.1),
+                         KeyOf(diagnosis.confidence));
+}
+
 std::string LinkPhrase(const Report& report, const DeviceOccupancy& device) {
   if (device.device >= report.diagnosis.links.size()) return "";
   const ReferenceLink& link = report.diagnosis.links[device.device];
   std::vector<std::string> reached;
   for (const Direction direction : {Direction::kUpload, Direction::kDownload}) {
-    const double achieved = device.work.Copies(direction).BytesPerSecond();
+    const Volume& copies = device.work.Copies(direction);
+    // The time of a few bytes is latency, and says nothing about a rate.
+    if (copies.bytes < 64 * kKiB * copies.count) continue;
+    const double achieved = copies.BytesPerSecond();
     const double reference = link.rates.bytes_per_second[static_cast<size_t>(direction)];
     if (achieved <= 0 || reference <= 0) continue;
-    reached.push_back(absl::StrFormat("%ss ran at %s of %s", DirectionName(direction),
+    reached.push_back(absl::StrFormat("%ss at %s of %s", DirectionName(direction),
                                       FormatPercent(achieved / reference), FormatRate(reference)));
   }
   if (reached.empty()) return "";
   constexpr std::array<std::string_view, 4> kSources = {
-      "from this trace's own pinned copies", "from this machine's calibration",
-      "from the PCIe generation and width", "assumed; traceanalyze calibrate measures it"};
-  return absl::StrFormat("%s. The reference is %s.", ListPhrase(reached),
+      "the rate of its own pinned copies", "the calibrated rate", "the PCIe link's usual rate",
+      "an assumed rate"};
+  return absl::StrFormat("%s (%s).", absl::StrJoin(reached, ", "),
                          kSources[static_cast<size_t>(link.source)]);
 }
 
@@ -108,12 +160,18 @@ std::string TalliesPhrase(const std::vector<Tally>& tallies) {
   return phrases.empty() ? "" : absl::StrJoin(phrases, "; ") + ".";
 }
 
-std::string SourcePhrase(const Trace& trace) {
+std::string SourcePhrase(const Report& report) {
+  const Trace& trace = report.trace;
   if (trace.sources.empty()) return "";
   const Source& first = trace.sources.front();
   std::string text = first.name;
   if (trace.sources.size() > 1) text += " and " + FormatNumber(trace.sources.size() - 1) + " more";
   if (!first.producer.empty()) text += ", from " + first.producer;
+  const bool has_examples =
+      !report.hazards.empty() || report.diagnosis.verdict.bound_by == Bound::kSerialization;
+  if (has_examples && report.scope.window.start > 0) {
+    text += ". Times count from " + FormatDuration(report.scope.window.start) + " into it";
+  }
   std::vector<std::string> lacking;
   for (const FactKind& fact : kFactKinds) {
     if (!(trace.facts.*fact.known)) lacking.emplace_back(fact.noun);
@@ -136,7 +194,11 @@ std::vector<Remark> Background(const Report& report) {
     add("Start-up", StartupPhrase(report));
   }
   if (const std::vector<DeviceOccupancy>& devices = report.Judged().devices; !devices.empty()) {
-    add("Critical path", PathPhrase(diagnosis.critical_path, 6) + ".");
+    const std::string path = PathPhrase(JudgedPath(diagnosis), 5);
+    if (!path.empty())
+      add("Critical path", (report.HasStartup() ? "in the steps, " : "") + path + ".");
+    if (report.idle && report.idle->duration > 0) add("GPU idle", IdlePhrase(*report.idle));
+    add("Floor", FloorPhrase(report));
     const DeviceOccupancy& busiest = *std::ranges::max_element(
         devices, {}, [](const DeviceOccupancy& device) { return device.busy.link(); });
     const std::string on = devices.size() > 1 && busiest.most_copies_at_once > 0
@@ -144,12 +206,11 @@ std::vector<Remark> Background(const Report& report) {
                                : "";
     if (const std::string link = LinkPhrase(report, busiest); !link.empty()) add("Link", on + link);
     add("Engines", on + EnginesPhrase(report, busiest));
-    add("Replay", absl::StrFormat("unchanged, it is %+.1f%% off the recorded time. Confidence: %s.",
-                                  diagnosis.replay.error * 100, KeyOf(diagnosis.confidence)));
+    add("Replay", ReplayPhrase(diagnosis));
   }
   add("Inferred", TalliesPhrase(diagnosis.inferences));
   add("Anomalies", TalliesPhrase(diagnosis.anomalies));
-  add("Source", SourcePhrase(report.trace));
+  add("Source", SourcePhrase(report));
   for (const std::string& note : report.trace.notes) add("Note", note);
   return remarks;
 }

@@ -17,17 +17,23 @@ void AddRemark(Story& story, const std::string& label, const std::string& text) 
   if (!text.empty()) story.remarks.push_back({label, text});
 }
 
-// "16 x 16 MiB" where the total divides evenly, as it does when the sizes are equal.
-std::string AmountPhrase(const FindingSite& site) {
-  if (site.bytes == 0 || site.count == 0) return FormatCount(site.count, "time");
-  if (site.count == 1) return FormatBytes(site.bytes);
-  if (site.bytes % site.count == 0) {
-    return FormatNumber(site.count) + " x " + FormatBytes(site.bytes / site.count);
-  }
-  return FormatNumber(site.count) + " totalling " + FormatBytes(site.bytes);
+std::string TimesPhrase(uint64_t count) { return count == 1 ? "once" : FormatCount(count, "time"); }
+
+// Every call is inside the range that the report is about, so naming that tells nothing.
+std::string PlaceWithin(const Report& report, CallSite site) {
+  if (site.range == report.scope.range) site.range.clear();
+  return PlaceName(site);
 }
 
-Place PlaceOf(const Finding& finding, const FindingSite& site) {
+std::string AmountPhrase(const FindingSite& site) {
+  if (site.bytes == 0 || site.count == 0) return TimesPhrase(site.count);
+  if (site.count == 1) return FormatBytes(site.bytes);
+  const bool are_equal = site.bytes == site.count * site.largest_bytes;
+  return FormatNumber(site.count) + (are_equal ? " x " : " of up to ") +
+         FormatBytes(site.largest_bytes);
+}
+
+Place PlaceOf(const Report& report, const Finding& finding, const FindingSite& site) {
   std::string detail = CallPhrase(site.where, site.what) + ", " + AmountPhrase(site);
   if (site.blocked > 0) {
     detail += finding.blocks_host ? ", blocked the host for " : ", held up GPU work for ";
@@ -37,7 +43,7 @@ Place PlaceOf(const Finding& finding, const FindingSite& site) {
   if (finding.site_count > 1 && saving && saving->expected > 0) {
     detail += "; saves " + FormatDuration(saving->expected);
   }
-  return {PlaceName(site.where), detail, site.where.location};
+  return {PlaceWithin(report, site.where), detail, site.where.location};
 }
 
 // Whether the fix is worth clearly more together with the others than alone.
@@ -63,25 +69,27 @@ std::string SavingPhrase(const Report& report, const Finding& finding) {
   const Estimate& saving = *finding.saving.estimate;
   std::string text = saving.expected > 0 ? EstimatePhrase(saving) : "nothing";
   const std::optional<StepSummary>& steps = report.diagnosis.steps;
+  if (IsMasked(finding)) text += " alone";
   if (steps && steps->count > 0 && saving.expected > 0) {
     text +=
         ", or " + FormatDuration(saving.expected / static_cast<Nanos>(steps->count)) + " a step";
   }
   if (IsMasked(finding)) {
-    absl::StrAppendFormat(&text, " alone, and %s once %s %s fixed",
-                          FormatDuration(*finding.joint_saving), ListPhrase(finding.needs),
-                          finding.needs.size() == 1 ? "is" : "are");
+    absl::StrAppendFormat(&text, "; %s once %s %s fixed", FormatDuration(*finding.joint_saving),
+                          ListPhrase(finding.needs), finding.needs.size() == 1 ? "is" : "are");
   }
   text += ".";
-  if (!finding.condition.empty()) text += " " + finding.condition;
-  if (finding.inferred) text += " This rests on facts inferred from timing.";
+  if (!finding.condition.empty()) text += " This assumes that " + finding.condition + ".";
+  if (finding.inferred) text += " It rests on facts inferred from timing.";
   return text;
 }
 
 std::string BlockedPhrase(const Finding& finding) {
   std::vector<std::string> parts;
   for (const TimePart& part : finding.blocked_parts) {
-    if (part.duration > 0) parts.push_back(FormatDuration(part.duration) + " " + part.key);
+    const bool is_all = part.duration == finding.blocked;
+    if (part.duration <= 0) continue;
+    parts.push_back((is_all ? "all of it" : FormatDuration(part.duration)) + " " + part.key);
   }
   return parts.empty() ? "" : ListPhrase(parts) + ".";
 }
@@ -93,7 +101,8 @@ Story StoryOf(const Report& report, const Finding& finding) {
               .impact = ImpactPhrase(report, finding),
               .place_count = std::max<uint64_t>(finding.site_count, finding.sites.size()),
               .example = finding.example};
-  for (const FindingSite& site : finding.sites) story.places.push_back(PlaceOf(finding, site));
+  for (const FindingSite& site : finding.sites)
+    story.places.push_back(PlaceOf(report, finding, site));
   AddRemark(story, "Blocked", BlockedPhrase(finding));
   AddRemark(story, "Example", finding.example.text);
   AddRemark(story, "Fix", finding.fix);
@@ -111,7 +120,7 @@ std::string BufferPhrase(const HazardBuffer& buffer) {
   return text + ".";
 }
 
-Story StoryOf(const Hazard& hazard) {
+Story StoryOf(const Report& report, const Hazard& hazard) {
   Story story{.level = "hazard",
               .rule = hazard.rule,
               .title = hazard.title,
@@ -120,7 +129,7 @@ Story StoryOf(const Hazard& hazard) {
   if (hazard.count > 1) story.impact += ", " + FormatCount(hazard.count, "time");
   for (const HazardSite& site : hazard.sites) {
     story.places.push_back(
-        {PlaceName(site.where), CallPhrase(site.where, site.what), site.where.location});
+        {PlaceWithin(report, site.where), CallPhrase(site.where, site.what), site.where.location});
   }
   if (!hazard.sites.empty()) {
     const HazardSite& first = hazard.sites.front();
@@ -141,7 +150,7 @@ Story StoryOf(const Hazard& hazard) {
 std::vector<Story> Stories(const Report& report) {
   std::vector<Story> stories;
   stories.reserve(report.hazards.size() + report.diagnosis.findings.size());
-  for (const Hazard& hazard : report.hazards) stories.push_back(StoryOf(hazard));
+  for (const Hazard& hazard : report.hazards) stories.push_back(StoryOf(report, hazard));
   for (const Severity severity : {Severity::kWarning, Severity::kNote}) {
     for (const Finding& finding : report.diagnosis.findings) {
       if (finding.severity == severity) stories.push_back(StoryOf(report, finding));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,23 +16,37 @@ namespace {
 std::string HardwarePhrase(const Report& report) {
   std::map<std::string, int> counts;
   for (const DeviceOccupancy& used : report.occupancy.devices) {
-    const std::string& name = report.trace.devices[used.device].name;
-    ++counts[name.empty() ? "GPU" : name];
+    ++counts[report.trace.devices[used.device].name];
   }
   std::vector<std::string> kinds;
   kinds.reserve(counts.size());
   for (const auto& [name, count] : counts) {
-    kinds.push_back(count == 1 ? name : absl::StrFormat("%d x %s", count, name));
+    kinds.push_back(name.empty() ? FormatCount(count, "GPU")
+                    : count == 1 ? name
+                                 : absl::StrFormat("%d x %s", count, name));
   }
   return ListPhrase(kinds);
 }
 
-std::string FloorPhrase(const Verdict& verdict) {
-  const std::string& resource = verdict.floor_resource;
-  const std::string time = FormatDuration(verdict.floor);
-  if (resource == "host") return "The host's own work needs " + time;
-  const bool is_singular = resource == "upload" || resource == "download";
-  return absl::StrFormat("The %s%s alone need %s", resource, is_singular ? "s" : "", time);
+// Whether the window's length says less than a step's: the user marked the steps, or start-up is
+// a good part of the window.
+bool IsAboutSteps(const Report& report) {
+  const std::optional<StepSummary>& steps = report.diagnosis.steps;
+  return steps && steps->count > 0 &&
+         (!steps->name.empty() ||
+          Share(steps->steady.duration(), report.scope.window.duration()) < 0.9);
+}
+
+std::string FixedStepPhrase(const Report& report, const Estimate& fixed_window) {
+  const StepSummary& steps = *report.diagnosis.steps;
+  const auto per_step = [&](Nanos window) {
+    const Nanos saving = report.scope.window.duration() - window;
+    return std::max<Nanos>(0, steps.steady.duration() - saving) / static_cast<Nanos>(steps.count);
+  };
+  return absl::StrFormat(
+      "a step from %s to %s", FormatDuration(per_step(report.scope.window.duration())),
+      EstimatePhrase({per_step(fixed_window.low), per_step(fixed_window.expected),
+                      per_step(fixed_window.high)}));
 }
 
 std::string SerializedSentence(const Report& report) {
@@ -42,11 +57,10 @@ std::string SerializedSentence(const Report& report) {
     return absl::StrFormat("Serialized, with %s. No saving is predicted: %s.",
                            FormatCount(warnings, "finding"), verdict.fixed_duration.reason);
   }
-  std::string sentence = absl::StrFormat("Serialized. Fixing %s would take it to %s.",
-                                         FormatCount(warnings, "finding"),
-                                         EstimatePhrase(*verdict.fixed_duration.estimate));
-  if (verdict.floor > 0) sentence += " " + FloorPhrase(verdict) + ".";
-  return sentence;
+  const Estimate& fixed = *verdict.fixed_duration.estimate;
+  return absl::StrFormat(
+      "Serialized. Fixing %s would take %s.", FormatCount(warnings, "finding"),
+      IsAboutSteps(report) ? FixedStepPhrase(report, fixed) : "it to " + EstimatePhrase(fixed));
 }
 
 // The busy share of the device where it is largest.
@@ -61,8 +75,10 @@ std::string BusiestShare(const Occupancy& occupancy, TimeOf time_of) {
 
 std::string HealthySentence(const Report& report) {
   const Occupancy& judged = report.Judged();
-  const std::string of = report.steady ? "of the steady state" : "of the time";
-  const std::string advice = report.hazards.empty() ? "nothing to fix" : "no time to save";
+  const std::string of = report.HasStartup() ? "of the steady state" : "of the time";
+  const std::string advice = !report.hazards.empty()                           ? "no time to save"
+                             : report.diagnosis.confidence == Confidence::kLow ? "no fault found"
+                                                                               : "nothing to fix";
   switch (report.diagnosis.verdict.bound_by) {
     case Bound::kLink:
       return absl::StrFormat("Link-bound, %s: copies are running %s %s.", advice,
@@ -71,6 +87,11 @@ std::string HealthySentence(const Report& report) {
       return absl::StrFormat("Compute-bound, %s: kernels are running %s %s.", advice,
                              BusiestShare(judged, [](auto& busy) { return busy.kernel; }), of);
     default:
+      if (report.idle && Share(report.idle->in_data_loader, report.idle->duration) > 0.5) {
+        return absl::StrFormat(
+            "Host-bound: the data loader is the limit. The GPU has work for only %s %s.",
+            BusiestShare(judged, [](auto& busy) { return busy.any; }), of);
+      }
       return absl::StrFormat("Host-bound, %s in the transfers: the GPU has work for only %s %s.",
                              advice, BusiestShare(judged, [](auto& busy) { return busy.any; }), of);
   }
@@ -115,6 +136,10 @@ std::vector<Remark> Alerts(const Report& report) {
   }
   if (!losses.empty()) {
     alerts.push_back({"Incomplete", "the figures leave out " + ListPhrase(losses) + "."});
+  }
+
+  if (report.diagnosis.confidence == Confidence::kLow && !report.IsEmpty()) {
+    alerts.push_back({"Uncertain", "the trace explains too little of its own timing. See below."});
   }
 
   for (const WhatIf& what_if : report.diagnosis.what_ifs) {

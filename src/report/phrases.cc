@@ -16,11 +16,17 @@ std::string PlaceName(const CallSite& site) {
   if (!at.file.empty()) return absl::StrFormat("%s:%d", BaseName(at.file), at.line);
   if (!at.function.empty()) return at.function;
   if (!at.module.empty()) return absl::StrFormat("%s+%#x", BaseName(at.module), at.offset);
-  return site.range.empty() ? "" : "in " + site.range;
+  return site.range.empty() ? "" : "in \"" + site.range + "\"";
 }
 
 std::string CallPhrase(const CallSite& site, const std::string& what) {
   return site.call.empty() || what.empty() ? site.call + what : site.call + " " + what;
+}
+
+std::string SitePhrase(const CallSite& site, const std::string& what) {
+  const std::string place = PlaceName(site);
+  if (place.empty()) return CallPhrase(site, what);
+  return CallPhrase(site, what) + (place.starts_with("in ") ? " " : " at ") + place;
 }
 
 std::string EstimatePhrase(const Estimate& estimate) {

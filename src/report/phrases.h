@@ -18,6 +18,9 @@ std::string PlaceName(const CallSite& site);
 // "cudaMemcpyAsync upload"
 std::string CallPhrase(const CallSite& site, const std::string& what);
 
+// "cudaMemcpyAsync upload at pipeline.cu:39"
+std::string SitePhrase(const CallSite& site, const std::string& what);
+
 // "about 10 ms (7 to 12)"
 std::string EstimatePhrase(const Estimate& estimate);
 

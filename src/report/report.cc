@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 namespace traceanalyze {
@@ -23,14 +24,17 @@ void MeasureSteps(const StepSummary& summary, Report& report) {
   });
 
   if (summary.steps.empty()) return;
-  std::vector<Interval> steps = summary.steps;
-  std::ranges::stable_sort(steps, {}, &Interval::duration);
-  const Interval median = steps[steps.size() / 2];
+  const Interval median = *std::ranges::min_element(
+      summary.steps, {}, [&](Interval step) { return std::abs(step.duration() - summary.median); });
   report.median_step = MeasurePart(trace, report.scope, median,
                                    [&](const Op& op) { return op.time.OverlapWith(median) > 0; });
 }
 
 }  // namespace
+
+bool Report::HasStartup() const {
+  return Judged().window.duration() < scope.window.duration() - scope.window.duration() / 100;
+}
 
 const Process* Report::SoleRank() const {
   const Process* found = nullptr;
@@ -51,6 +55,9 @@ Report MakeReport(const Trace& trace, const std::optional<std::string>& range,
   report.hazards = FindHazards(trace, report.scope);
   report.occupancy = MeasureOccupancy(trace, report.scope);
   if (report.diagnosis.steps) MeasureSteps(*report.diagnosis.steps, report);
+  if (report.diagnosis.verdict.bound_by == Bound::kHost && !report.IsEmpty()) {
+    report.idle = MeasureIdleTime(trace, report.Judged().window);
+  }
   return report;
 }
 

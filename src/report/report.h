@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/idle.h"
 #include "analysis/occupancy.h"
 #include "analysis/scope.h"
 #include "hazards/hazard.h"
@@ -20,6 +21,7 @@ struct Report {
   Occupancy occupancy;
   std::optional<Occupancy> steady;       // Where steps are found: the work that they issue.
   std::optional<Occupancy> median_step;  // Likewise: what ran during the step of median length.
+  std::optional<IdleTime> idle;          // In the judged time, if the host is what bounds it.
   Diagnosis diagnosis;
   std::vector<OpExplanation> ops;  // One for each of the Trace's, if they were asked for.
   std::vector<Hazard> hazards;
@@ -27,6 +29,7 @@ struct Report {
   bool IsEmpty() const { return occupancy.devices.empty(); }
   // What findings are judged against: the steady state where there is one, or else the window.
   const Occupancy& Judged() const { return steady ? *steady : occupancy; }
+  bool HasStartup() const;  // Whether the window is noticeably longer than that.
   // A process with a rank, if the trace has one and none of another rank.
   const Process* SoleRank() const;
 };

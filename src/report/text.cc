@@ -27,13 +27,14 @@ void WriteTitle(const Story& story, Page& page) {
                                                               : story.level == "hazard"
                                                                   ? Ink::kRed
                                                                   : Ink::kYellow};
-  const Span title = {story.title, is_note ? Ink::kPlain : Ink::kBold};
-  const size_t used = Columns(label.text) + Columns(Printable(story.title));
-  if (used + 2 + Columns(story.impact) <= Page::kColumns) {
-    page.Line({label, title, {PadLeft(story.impact, Page::kColumns - used), title.ink}});
-  } else {
-    page.Paragraph(label, {story.title + ": " + story.impact, title.ink}, Columns(label.text));
-  }
+  const Ink ink = is_note ? Ink::kPlain : Ink::kBold;
+  const size_t indent = Columns(label.text);
+  const size_t room = Page::kColumns - indent;
+  const std::vector<std::string> title =
+      Wrap(Printable(story.title), room, room - Columns(story.impact) - 2);
+  const std::string first = title.empty() ? "" : title.front();
+  page.Line({label, {first + PadLeft(story.impact, room - Columns(first)), ink}});
+  for (size_t i = 1; i < title.size(); ++i) page.Line({{std::string(indent, ' ') + title[i], ink}});
 }
 
 void WritePlaces(const Story& story, size_t most, SourceLines& sources, Page& page) {

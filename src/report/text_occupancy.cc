@@ -35,8 +35,8 @@ std::string Bars(const std::vector<Nanos>& busy, Nanos bin) {
 }
 
 std::string Cells(std::string_view name, const std::array<std::string, 4>& cells) {
-  return "  " + PadRight(name, 9) + PadLeft(cells[0], 5) + PadLeft(cells[1], 11) +
-         PadLeft(cells[2], 10) + PadLeft(cells[3], 11) + "  ";
+  return "  " + PadRight(name, 12) + PadLeft(cells[0], 5) + PadLeft(cells[1], 9) +
+         PadLeft(cells[2], 10) + PadLeft(cells[3], 10) + "  ";
 }
 
 // A device's series during the median step if there is one, where overlap can still be seen.
@@ -64,7 +64,7 @@ void WriteDeviceOccupancy(const Report& report, const DeviceOccupancy& device, P
     page.Line({{"  " + DeviceName(report.trace, device.device), Ink::kBold}});
   }
   page.Line(
-      {{Cells(report.steady ? "steady" : "", {"busy", "count", "bytes", "rate"}) +
+      {{Cells(report.HasStartup() ? "steady state" : "", {"busy", "count", "bytes", "rate"}) +
             (report.median_step ? "the median step, " : "all ") + FormatDuration(shown.duration()),
         Ink::kFaint}});
   page.Line({{copy_cells(Direction::kUpload, device.busy.upload)},

@@ -37,8 +37,9 @@ struct FindingSite {
   std::string what;  // "upload", "download", or empty for a call that copies nothing.
   uint64_t count = 0;
   uint64_t bytes = 0;
-  Nanos blocked = 0;  // How long they held the host, or their work was held on the GPU.
-  Prediction saving;  // Of fixing this site alone.
+  uint64_t largest_bytes = 0;  // Of one copy.
+  Nanos blocked = 0;           // How long they held the host, or their work was held on the GPU.
+  Prediction saving;           // Of fixing this site alone.
 };
 
 // One occurrence of a finding: this operation waited this long for that one.

@@ -35,6 +35,7 @@ struct SiteTally {
   const Occurrence* last = nullptr;
   uint64_t count = 0;
   uint64_t bytes = 0;
+  uint64_t largest_bytes = 0;
   Nanos blocked = 0;
 };
 
@@ -56,7 +57,9 @@ std::vector<SiteTally> TallySites(const Evidence& evidence, const SiteLocator& l
     // One operation may hold up several others.
     if (site.last == nullptr || site.last->call != at.call || site.last->op != at.op) {
       ++site.count;
-      if (!key.second.empty()) site.bytes += evidence.trace.ops[at.op].bytes;
+      const uint64_t bytes = key.second.empty() ? 0 : evidence.trace.ops[at.op].bytes;
+      site.bytes += bytes;
+      site.largest_bytes = std::max(site.largest_bytes, bytes);
     }
     site.last = &at;
   }
@@ -126,6 +129,7 @@ Finding MakeFinding(const Evidence& evidence, const Fault& fault, const SiteLoca
                              .what = std::string(site.key.second),
                              .count = site.count,
                              .bytes = site.bytes,
+                             .largest_bytes = site.largest_bytes,
                              .blocked = site.blocked,
                              .saving = std::move(saving)});
   }

@@ -1,5 +1,6 @@
 traceanalyze_test(analysis
   SOURCES
+    idle_test.cc
     intervals_test.cc
     occupancy_test.cc
     scope_test.cc

@@ -14,7 +14,7 @@
  * @typedef {object} Header
  * @property {Device[]} devices
  * @property {string[]} threads
- * @property {number[]} window Its start and end.
+ * @property {number} duration The window's. Every time counts from its start.
  * @property {number} quantum The unit of the columns' times.
  * @property {number} callCount
  * @property {number} opCount

@@ -75,7 +75,7 @@ class TimelinePainter {
     const rough = (view.length * 130) / Math.max(130, drawing.width - GUTTER);
     const power = 10 ** Math.floor(Math.log10(rough));
     const step = power * ([1, 2, 5].find((times) => times * power >= rough) ?? 10);
-    const digits = clamp(Math.ceil(Math.log10(Math.abs(view.end) / power)) + 1, 3, 17);
+    const digits = clamp(Math.ceil(Math.log10(Math.max(power, view.end) / power)) + 1, 3, 17);
     const first = Math.ceil(view.start / step) * step;
     return Array.from({ length: Math.ceil((view.end - first) / step) }, (_, i) => ({
       x: this.x(first + i * step),
@@ -98,7 +98,10 @@ class TimelinePainter {
     else for (let item = first; item < end; item++) this.paintBar(lane, lane.rows[item], y);
   }
 
-  /** With more items than pixels, each pixel is as strong as it is busy. @type {(lane: Lane, y: number) => void} */
+  /**
+   * With more items than pixels, each pixel is as strong as it is busy.
+   * @type {(lane: Lane, y: number) => void}
+   */
   paintDensity(lane, y) {
     const { pen, colour, width } = this.drawing;
     const pixel = this.view.length / (width - GUTTER);

@@ -17,9 +17,8 @@ class View {
     /** @type {Example | undefined} */
     this.example = undefined;
 
-    const [start, end] = data.window;
-    const margin = Math.max(1, (end - start) / 100);
-    this.whole = { start: start - margin, end: end + margin };
+    const margin = Math.max(1, data.duration / 100);
+    this.whole = { start: -margin, end: data.duration + margin };
     this.start = this.whole.start;
     this.end = this.whole.end;
   }
@@ -56,7 +55,10 @@ class View {
     this.show(pivot - ((pivot - this.start) * length) / this.length, length);
   }
 
-  /** Shows a stretch with some of what surrounds it. @type {(start: number, end: number) => void} */
+  /**
+   * Shows a stretch with some of what surrounds it.
+   * @type {(start: number, end: number) => void}
+   */
   frame(start, end) {
     const length = Math.max(3 * (end - start), 2000);
     if (length >= this.whole.end - this.whole.start) this.showWhole();
@@ -80,7 +82,10 @@ class View {
     );
   }
 
-  /** Selects a row of a lane, and pans to it if need be. @type {(lane: number, row: number) => void} */
+  /**
+   * Selects a row of a lane, and pans to it if need be.
+   * @type {(lane: number, row: number) => void}
+   */
   select(lane, row) {
     this.selection = lane < 0 || row < 0 ? undefined : { lane, row };
     this.onChange();
