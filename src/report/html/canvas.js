@@ -1,7 +1,7 @@
 // What the three canvases share.
 
 // The width, in pixels, of the names to the left of the timeline and the occupancy plot.
-const GUTTER = 124;
+const GUTTER = 140;
 
 /** @type {(id: string) => HTMLElement} */
 const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));

@@ -30,7 +30,7 @@ const describeSite = ({ call, place, quote }) => [
 
 /** @type {(times: Times, row: number) => string} */
 const describeTime = ({ start, end }, row) =>
-  `${formatTime(end[row] - start[row])} from ${formatTime(start[row], 7)}`;
+  `${formatTime(end[row] - start[row])} from ${formatTime(start[row], 6)}`;
 
 /** @type {(view: View, op: number) => string} */
 const nameOp = (view, op) => {

@@ -99,7 +99,7 @@ class TimelinePainter {
   }
 
   /**
-   * With more items than pixels, each pixel is as strong as it is busy.
+   * With more items than pixels, each pixel is as strong as it is busy. Only wide items get bars.
    * @type {(lane: Lane, y: number) => void}
    */
   paintDensity(lane, y) {
@@ -109,8 +109,17 @@ class TimelinePainter {
     for (let x = GUTTER; x < width; x++) {
       const time = this.view.start + (x + 1 - GUTTER) * pixel;
       const after = lane.busyBefore(time);
+      const { row } = lane.nearest(time - pixel / 2);
+      const { start, end } = lane.times;
+      if (start[row] <= time - pixel && end[row] >= time + 4 * pixel) {
+        pen.globalAlpha = 1;
+        this.paintBar(lane, row, y);
+        x = Math.floor(this.x(end[row])) - 1;
+        before = lane.busyBefore(this.view.start + (x + 1 - GUTTER) * pixel);
+        continue;
+      }
       if (after > before) {
-        pen.fillStyle = colour(this.kindOf(lane, lane.nearest(time - pixel / 2).row).role);
+        pen.fillStyle = colour(this.kindOf(lane, row).role);
         pen.globalAlpha = 0.2 + (0.8 * (after - before)) / pixel;
         pen.fillRect(x, y, 1, BAR_HEIGHT);
       }

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/error.h"
+#include "compare/budget.h"
+#include "compare/summary.h"
+#include "readers/read_trace.h"
+#include "report/document.h"
+#include "report/json.h"
+#include "support/sample_run.h"
+#include "support/scratch_folder.h"
+
+namespace traceanalyze::testing {
+
+inline Json ReportOf(const SampleRun& run, std::vector<Hazard> hazards = {}) {
+  const ScratchFolder folder;
+  const Trace trace = ReadTrace({{folder.Write("sample.json", run.Trace())}});
+  Report report = MakeReport(trace, std::nullopt, {});
+  report.hazards = std::move(hazards);
+  return ReportJson(report);
+}
+
+inline Summary SummaryOf(const SampleRun& run, std::vector<Hazard> hazards = {}) {
+  return Summarize(ReportOf(run, std::move(hazards)), "sample");
+}
+
+inline Budget BudgetOf(const std::string& text) {
+  const ScratchFolder folder;
+  return ReadBudget(folder.Write("budget.json", text));
+}
+
+inline std::string TextOf(const Document& document) {
+  std::ostringstream out;
+  document.WriteText(false, out);
+  return out.str();
+}
+
+// What the user would read. Fails the test unless `action` throws an Error of that code.
+template <typename Action>
+std::string ComplaintOf(ExitCode code, Action action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    EXPECT_EQ(error.code(), code);
+    return error.what() + ("\n" + error.next_step());
+  }
+  ADD_FAILURE() << "nothing was thrown";
+  return "";
+}
+
+}  // namespace traceanalyze::testing
