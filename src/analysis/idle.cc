@@ -3,16 +3,15 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
-#include <vector>
 
 #include "analysis/intervals.h"
 
 namespace traceanalyze {
 namespace {
 
-// Returns the gaps, having found the site that they most often wait for.
-IntervalSet FindIdleGaps(const Trace& trace, Interval window, IdleTime& idle) {
-  const SiteLocator locator(trace);
+// Returns the gaps, having found the site that they wait for longest.
+IntervalSet FindIdleGaps(const Trace& trace, const Scope& scope, Interval window, IdleTime& idle) {
+  const SiteLocator locator(trace, scope);
   absl::flat_hash_map<uint64_t, Nanos> before_sites;
   CallIndex longest_awaited = kNone;
   IntervalSet gaps;
@@ -37,9 +36,9 @@ IntervalSet FindIdleGaps(const Trace& trace, Interval window, IdleTime& idle) {
 
 }  // namespace
 
-IdleTime MeasureIdleTime(const Trace& trace, Interval window) {
+IdleTime MeasureIdleTime(const Trace& trace, const Scope& scope, Interval window) {
   IdleTime idle;
-  const IntervalSet gaps = FindIdleGaps(trace, window, idle);
+  const IntervalSet gaps = FindIdleGaps(trace, scope, window, idle);
   idle.duration = gaps.duration();
   idle.gaps = gaps.spans().size();
 
@@ -48,18 +47,6 @@ IdleTime MeasureIdleTime(const Trace& trace, Interval window) {
     if (trace.strings[range.name].starts_with("enumerate(DataLoader)")) loading.Append(range.time);
   }
   idle.in_data_loader = Intersect(gaps, loading).duration();
-
-  // Threads may be in one function at once, which counts once.
-  std::vector<Nanos> counted_until(trace.strings.size());
-  std::vector<Nanos> inside(trace.strings.size());
-  for (const Call& call : trace.calls) {
-    Nanos& until = counted_until[call.name];
-    inside[call.name] += gaps.DurationWithin({std::max(call.time.start, until), call.time.end});
-    until = std::max(until, call.time.end);
-  }
-  const auto slowest = std::ranges::max_element(inside);
-  idle.slowest_call = trace.strings[slowest - inside.begin()];
-  idle.in_slowest_call = *slowest;
   return idle;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 
+#include "analysis/scope.h"
 #include "analysis/site.h"
 #include "base/time.h"
 #include "trace/trace.h"
@@ -16,10 +16,9 @@ struct IdleTime {
   Nanos in_data_loader = 0;  // Inside the ranges that PyTorch's DataLoader marks.
   CallSite site;             // The call that the GPU waits for longest; empty if there is none.
   Nanos before_site = 0;     // The idle time that passes before the host reaches it.
-  std::string slowest_call;  // The CUDA function in which the most of it passes.
-  Nanos in_slowest_call = 0;
 };
 
-IdleTime MeasureIdleTime(const Trace& trace, Interval window);
+// `window` is within the scope's.
+IdleTime MeasureIdleTime(const Trace& trace, const Scope& scope, Interval window);
 
 }  // namespace traceanalyze

@@ -77,8 +77,11 @@ class Checker {
     for (const std::string key : {"h2d_copies", "h2d_bytes", "d2h_copies", "d2h_bytes",
                                   "p2p_copies", "p2p_bytes", "pageable_copies", "pageable_bytes"}) {
       // Equal totals are the same work, wherever each run's steady state was found to begin.
-      const bool is_same = run_.values.at(key) == old.values.at(key);
-      CompareMetric(by_step && !is_same ? key + "_per_step" : key, old, baseline.tolerance);
+      if (run_.values.at(key) == old.values.at(key)) {
+        CompareMetric(key, old, 0);
+      } else {
+        CompareMetric(by_step ? key + "_per_step" : key, old, baseline.tolerance);
+      }
     }
     if (baseline.timing_tolerance) {
       CompareMetric(by_step ? "step_median_ns" : "duration_ns", old, *baseline.timing_tolerance);
@@ -134,11 +137,9 @@ class Checker {
   }
 
   void CompareMetric(const std::string& key, const Summary& old, double tolerance) {
-    const Unit unit = FindMetric(key)->unit;
-    const double was = old.values.at(key);
-    if (was == 0 && run_.values.at(key) == 0) return;
-    Compare(key, run_.values.at(key), was * (1 + tolerance), unit, false,
-            "the baseline's " + FormatQuantity(was, unit));
+    const double now = run_.values.at(key);
+    const double most = old.values.at(key) * (1 + tolerance);
+    if (now > 0 || most > 0) Compare(key, now, most, FindMetric(key)->unit, false, "the baseline");
   }
 
   void LimitNumber(const std::string& subject, const std::vector<Violation>& found, double most) {

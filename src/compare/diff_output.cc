@@ -97,6 +97,7 @@ Document DescribeDiff(const Diff& diff) {
          cause.severity.before.value_or("none") + " → " + cause.severity.after.value_or("none"),
          ChangeText(cause.count, Unit::kCount), ChangeText(cause.critical_path, Unit::kTime),
          ChangeText(cause.saving, Unit::kTime)});
+    if (cause.severity.before != "warning" && cause.severity.after != "warning") continue;
     for (const SiteChange& change : cause.sites) {
       sites.rows.push_back({cause.rule, change.site.Describe(),
                             ChangeText(change.count, Unit::kCount),

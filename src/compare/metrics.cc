@@ -115,8 +115,8 @@ std::string FormatQuantity(double value, Unit unit) {
     case Unit::kCount:
       break;
   }
-  return value == std::round(value) || value >= 1000 ? FormatNumber(whole)
-                                                     : absl::StrFormat("%.4g", value);
+  return value == std::round(value) || value >= 100 ? FormatNumber(whole)
+                                                    : absl::StrFormat("%.3g", value);
 }
 
 }  // namespace traceanalyze

@@ -118,6 +118,8 @@ Json VerdictJson(const Report& report) {
 
 Json PathJson(const PathBreakdown& path) {
   Json json = TimePartsJson(path.parts);
+  json["costliest_call"] = {{"name", path.costliest_call.key},
+                            {"duration_ns", path.costliest_call.duration}};
   json["causes"] = ListJson(path.causes, [](const TimePart& cause) {
     return Json{{"rule", cause.key}, {"duration_ns", cause.duration}};
   });
@@ -146,8 +148,6 @@ Json IdleJson(const Report& report) {
   if (!report.idle) return nullptr;
   return {{"duration_ns", report.idle->duration},
           {"gaps", report.idle->gaps},
-          {"slowest_call", report.idle->slowest_call},
-          {"slowest_call_ns", report.idle->in_slowest_call},
           {"data_loader_ns", report.idle->in_data_loader},
           {"before_site_ns", report.idle->before_site},
           {"site", CallSiteJson(report.idle->site)}};

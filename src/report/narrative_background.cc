@@ -42,6 +42,9 @@ std::string PathPhrase(const PathBreakdown& path, size_t most_parts) {
     const double share = Share(part.duration, whole);
     if (share < 0.01 || (phrases.size() >= most_parts && part.key != "unexplained")) continue;
     phrases.push_back(PartName(part.key) + " " + FormatPercent(share));
+    if (part.key == "call" && share >= 0.1 && path.costliest_call.duration > part.duration / 2) {
+      phrases.back() += " (mostly " + path.costliest_call.key + ")";
+    }
   }
   return absl::StrJoin(phrases, ", ");
 }
@@ -49,6 +52,8 @@ std::string PathPhrase(const PathBreakdown& path, size_t most_parts) {
 PathBreakdown JudgedPath(const Diagnosis& diagnosis) {
   PathBreakdown path = diagnosis.critical_path;
   if (!diagnosis.steps) return path;
+  // No function can have taken more of the start-up than that one's costliest.
+  path.costliest_call.duration -= diagnosis.steps->startup.costliest_call.duration;
   for (const auto list : {&PathBreakdown::parts, &PathBreakdown::causes}) {
     for (const TimePart& early : diagnosis.steps->startup.*list) {
       const auto part = std::ranges::find(path.*list, early.key, &TimePart::key);
@@ -93,18 +98,14 @@ std::string FloorPhrase(const Report& report) {
 }
 
 std::string IdlePhrase(const IdleTime& idle) {
-  std::string text = FormatDuration(idle.duration) + " in " + FormatCount(idle.gaps, "gap");
-  const auto add_if_large = [&](Nanos part, const std::string& where) {
-    const double share = Share(part, idle.duration);
-    if (share >= 0.3) text += "; " + FormatPercent(share) + " of it " + where;
-    return share >= 0.3;
-  };
-  const bool is_loading = add_if_large(idle.in_data_loader, "waiting for the data loader");
-  const bool is_in_call = add_if_large(idle.in_slowest_call, "inside " + idle.slowest_call);
-  if (!is_loading && !is_in_call) {
-    add_if_large(idle.before_site, "while the host works towards " + SitePhrase(idle.site, ""));
-  }
-  return text + ".";
+  const std::string text = FormatDuration(idle.duration) + " in " + FormatCount(idle.gaps, "gap");
+  const double loading = Share(idle.in_data_loader, idle.duration);
+  const double before_site = Share(idle.before_site, idle.duration);
+  if (std::max(loading, before_site) < 0.3) return text + ".";
+  if (loading >= 0.3)
+    return text + "; " + FormatPercent(loading) + " of it waits for the data loader.";
+  return absl::StrFormat("%s; %s of it waits for the host to reach %s.", text,
+                         FormatPercent(before_site), SitePhrase(idle.site, ""));
 }
 
 std::string ReplayPhrase(const Diagnosis& diagnosis) {

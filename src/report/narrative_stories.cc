@@ -59,7 +59,7 @@ std::string ImpactPhrase(const Report& report, const Finding& finding) {
   }
   const Nanos saving =
       IsMasked(finding) ? *finding.joint_saving : finding.saving.estimate->expected;
-  if (saving <= 0) return "saves nothing";
+  if (saving <= 0) return finding.blocks_host ? "blocks the host, at no cost" : "costs nothing";
   return absl::StrFormat("%s %s (%s)", IsMasked(finding) ? "jointly saves" : "saves about",
                          FormatDuration(saving), FormatPercent(Share(saving, judged)));
 }

@@ -74,6 +74,16 @@ std::string BusiestShare(const Occupancy& occupancy, TimeOf time_of) {
 }
 
 std::string HealthySentence(const Report& report) {
+  const std::vector<TimePart>& parts = report.diagnosis.critical_path.parts;
+  const auto rest = std::ranges::find(parts, "unexplained", &TimePart::key);
+  const double unexplained =
+      rest == parts.end() ? 0 : Share(rest->duration, report.scope.window.duration());
+  if (unexplained > 0.25) {
+    return absl::StrFormat(
+        "This trace cannot tell what the limit is: %s of its time is unexplained.",
+        FormatPercent(unexplained));
+  }
+
   const Occupancy& judged = report.Judged();
   const std::string of = report.HasStartup() ? "of the steady state" : "of the time";
   const std::string advice = !report.hazards.empty()                           ? "no time to save"
@@ -139,7 +149,8 @@ std::vector<Remark> Alerts(const Report& report) {
   }
 
   if (report.diagnosis.confidence == Confidence::kLow && !report.IsEmpty()) {
-    alerts.push_back({"Uncertain", "the trace explains too little of its own timing. See below."});
+    alerts.push_back(
+        {"Low confidence", "the trace lacks too much to be sure. The last lines say what."});
   }
 
   for (const WhatIf& what_if : report.diagnosis.what_ifs) {

@@ -86,9 +86,10 @@ std::string StreamName(const Trace& trace, StreamIndex stream) {
   const bool is_shared = std::ranges::any_of(trace.contexts, [&](const Context& context) {
     return context.device == named.device && context.process != owner;
   });
-  return absl::StrFormat("stream %d%s%s", named.id,
-                         is_shared ? absl::StrFormat(" of process %d", trace.processes[owner].pid) : "",
-                         named.kind == StreamKind::kLegacy ? " (default)" : "");
+  return absl::StrFormat(
+      "stream %d%s%s", named.id,
+      is_shared ? absl::StrFormat(" of process %d", trace.processes[owner].pid) : "",
+      named.kind == StreamKind::kLegacy ? " (default)" : "");
 }
 
 std::string ListPhrase(const std::vector<std::string>& items, std::string_view last) {

@@ -55,8 +55,12 @@ Report MakeReport(const Trace& trace, const std::optional<std::string>& range,
   report.hazards = FindHazards(trace, report.scope);
   report.occupancy = MeasureOccupancy(trace, report.scope);
   if (report.diagnosis.steps) MeasureSteps(*report.diagnosis.steps, report);
-  if (report.diagnosis.verdict.bound_by == Bound::kHost && !report.IsEmpty()) {
-    report.idle = MeasureIdleTime(trace, report.Judged().window);
+  const Verdict& verdict = report.diagnosis.verdict;
+  const bool host_limits =
+      verdict.bound_by == Bound::kHost ||
+      (verdict.bound_by == Bound::kSerialization && verdict.floor_resource == "host");
+  if (host_limits && !report.IsEmpty()) {
+    report.idle = MeasureIdleTime(trace, report.scope, report.Judged().window);
   }
   return report;
 }

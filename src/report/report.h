@@ -21,7 +21,7 @@ struct Report {
   Occupancy occupancy;
   std::optional<Occupancy> steady;       // Where steps are found: the work that they issue.
   std::optional<Occupancy> median_step;  // Likewise: what ran during the step of median length.
-  std::optional<IdleTime> idle;          // In the judged time, if the host is what bounds it.
+  std::optional<IdleTime> idle;          // In the judged time, if the host bounds it, fixed or not.
   Diagnosis diagnosis;
   std::vector<OpExplanation> ops;  // One for each of the Trace's, if they were asked for.
   std::vector<Hazard> hazards;

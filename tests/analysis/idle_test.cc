@@ -15,14 +15,12 @@ TEST(IdleTime, GoesToTheCallThatEndsItAndToTheDataLoader) {
   trace.ops = {Op{.time = {10, 20}, .call = 0}, Op{.time = {60, 70}, .call = 1},
                Op{.time = {72, 90}, .call = 2}};
 
-  const IdleTime idle = MeasureIdleTime(trace, {10, 100});
+  const IdleTime idle = MeasureIdleTime(trace, SelectScope(trace), {10, 100});
   EXPECT_EQ(idle.duration, 40 + 2 + 10);
   EXPECT_EQ(idle.in_data_loader, 30);
   EXPECT_EQ(idle.site.call, "cudaMemcpyAsync");
   EXPECT_EQ(idle.before_site, 35);
   EXPECT_EQ(idle.gaps, 3);
-  EXPECT_EQ(idle.slowest_call, "cudaLaunchKernel");
-  EXPECT_EQ(idle.in_slowest_call, 3);
 }
 
 }  // namespace

@@ -14,7 +14,8 @@ TEST(Budget, TakesNumbersAndUnits) {
     "max": {"h2d_bytes_per_step": "1.5 MiB", "step_p99_ns": "12ms", "pageable_copies": 0},
     "min": {"copy_hidden_percent": "50%", "h2d_bytes_per_second": "20 GB/s"}})");
   std::vector<double> values;
-  for (const Limit& limit : budget.limits) values.push_back(limit.is_minimum ? -limit.value : limit.value);
+  for (const Limit& limit : budget.limits)
+    values.push_back(limit.is_minimum ? -limit.value : limit.value);
   EXPECT_THAT(values, ::testing::ElementsAre(1.5 * (1 << 20), 12e6, 0, -50, -20e9));
 }
 
@@ -46,7 +47,8 @@ TEST(Budget, NamesWhatIsWrong) {
            {"", "is not valid JSON"},
            {std::string(100'000, '['), "nested too deeply"}}) {
     const std::string& budget = text;
-    EXPECT_THAT(ComplaintOf(ExitCode::kUsage, [&] { BudgetOf(budget); }), ::testing::HasSubstr(complaint));
+    EXPECT_THAT(ComplaintOf(ExitCode::kUsage, [&] { BudgetOf(budget); }),
+                ::testing::HasSubstr(complaint));
   }
 }
 

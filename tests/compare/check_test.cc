@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-
 #include "compare/check_output.h"
 #include "compare/runs.h"
 #include "support/program.h"
@@ -21,7 +20,8 @@ CheckResult CheckBudget(const Summary& run, const std::string& budget) {
   return Check(run, BudgetOf(budget), std::nullopt);
 }
 
-CheckResult CheckBaseline(const Summary& run, const Summary& old, std::optional<double> timing = {}) {
+CheckResult CheckBaseline(const Summary& run, const Summary& old,
+                          std::optional<double> timing = {}) {
   return Check(run, {}, Baseline{old, 0.01, timing});
 }
 
@@ -51,11 +51,13 @@ TEST(Check, SuppressesOnlyTheSitesThatMatch) {
   const Summary run = SummaryOf({.pageable = true, .file = "src/train.py"});
   const auto with = [&](const std::string& pattern) {
     return CheckBudget(run, R"({"max": {"warnings": 0}, "findings": {"pageable-copy": 0},
-        "suppress": [{"rule": "pageable-copy", "reason": "a vendor's code")" + pattern + "}]}");
+        "suppress": [{"rule": "pageable-copy", "reason": "a vendor's code")" +
+                                pattern + "}]}");
   };
   const std::string fingerprint = run.findings.at(0).sites.at(0).fingerprint;
-  for (const std::string& pattern : std::vector<std::string>{
-           "", R"(,"file":"train.py")", R"(,"function":"train")", R"(,"fingerprint":")" + fingerprint + '"'}) {
+  for (const std::string& pattern :
+       std::vector<std::string>{"", R"(,"file":"train.py")", R"(,"function":"train")",
+                                R"(,"fingerprint":")" + fingerprint + '"'}) {
     const CheckResult result = with(pattern);
     EXPECT_THAT(Violated(result), IsEmpty()) << pattern;
     EXPECT_THAT(TextOf(DescribeCheck(result)), HasSubstr("Suppressed pageable-copy"));
@@ -72,20 +74,30 @@ TEST(Check, FailsOnRacesButOnPossibleOnesOnlyIfAsked) {
   const Summary perhaps = SummaryOf({}, {SampleHazard(HazardConfidence::kPossible)});
   EXPECT_THAT(Violated(CheckBudget(racy, "{}")), ElementsAre("unordered-access"));
   EXPECT_THAT(Violated(CheckBudget(perhaps, "{}")), IsEmpty());
-  EXPECT_THAT(Violated(CheckBudget(perhaps, R"({"max": {"possible_hazards": 0}})")), Not(IsEmpty()));
+  EXPECT_THAT(Violated(CheckBudget(perhaps, R"({"max": {"possible_hazards": 0}})")),
+              Not(IsEmpty()));
   EXPECT_THAT(Violated(CheckBudget(racy, R"({"suppress": [{"rule": "unordered-access",
-      "function": "reload", "reason": "they touch different halves"}]})")), IsEmpty());
+      "function": "reload", "reason": "they touch different halves"}]})")),
+              IsEmpty());
 
-  EXPECT_THAT(Violated(CheckBaseline(SummaryOf({}, {SampleHazard(HazardConfidence::kObserved)}), racy)), IsEmpty());
-  EXPECT_THAT(Violated(CheckBaseline(SummaryOf({}, {SampleHazard(HazardConfidence::kObserved, "evict")}), racy)),
+  EXPECT_THAT(
+      Violated(CheckBaseline(SummaryOf({}, {SampleHazard(HazardConfidence::kObserved)}), racy)),
+      IsEmpty());
+  EXPECT_THAT(Violated(CheckBaseline(
+                  SummaryOf({}, {SampleHazard(HazardConfidence::kObserved, "evict")}), racy)),
               ElementsAre("unordered-access"));
 }
 
 TEST(Check, GivesTenRunsOfOneProgramOneVerdict) {
   std::vector<Summary> runs;
   for (int run = 0; run < 10; ++run) {
-    runs.push_back(SummaryOf({.steps = 12 + run, .pageable = true, .synchronizes = true, .seed = run + 1U,
-                              .line = 40 + run, .stream = 13 + run, .file = std::to_string(run) + "/train.py"}));
+    runs.push_back(SummaryOf({.steps = 12 + run,
+                              .pageable = true,
+                              .synchronizes = true,
+                              .seed = run + 1U,
+                              .line = 40 + run,
+                              .stream = 13 + run,
+                              .file = std::to_string(run) + "/train.py"}));
   }
   for (const Summary& run : runs) {
     for (const Summary& old : runs) EXPECT_THAT(Violated(CheckBaseline(run, old)), IsEmpty());
@@ -105,7 +117,8 @@ TEST(Check, FindsWhatIsWorseThanTheBaseline) {
   EXPECT_THAT(Violated(CheckBaseline(healthy, pageable)), IsEmpty());
   EXPECT_THAT(Violated(CheckBaseline(pageable, healthy)),
               ElementsAre("pageable_copies_per_step", "pageable_bytes_per_step", "pageable-copy"));
-  EXPECT_THAT(Violated(CheckBaseline(SummaryOf({.synchronizes = true}), healthy)), ElementsAre("host-sync"));
+  EXPECT_THAT(Violated(CheckBaseline(SummaryOf({.synchronizes = true}), healthy)),
+              ElementsAre("host-sync"));
   EXPECT_THAT(Violated(CheckBaseline(SummaryOf({.steps = 6, .batch_bytes = 9 << 20}), healthy)),
               ElementsAre("h2d_bytes_per_step"));
   EXPECT_THAT(Violated(CheckBaseline(SummaryOf({.pageable = true, .file = "other.py"}), pageable)),
@@ -126,7 +139,8 @@ TEST(Check, ExitsDifferentlyForARegressionAndForATraceThatProvesNothing) {
   const std::string single = folder.Write("single.json", SampleRun{.steps = 1}.Trace());
   const std::string cut = folder.Write("cut.json", ReadFile(good).substr(0, 9000));
   const std::string budget = folder.Write("b.json", R"({"max": {"pageable_copies_per_step": 0}})");
-  for (const auto& [run, status] : {std::pair{good, 0}, {bad, 1}, {empty, 3}, {cut, 3}, {single, 3}}) {
+  for (const auto& [run, status] :
+       {std::pair{good, 0}, {bad, 1}, {empty, 3}, {cut, 3}, {single, 3}}) {
     EXPECT_EQ(RunTraceanalyze({"check", run, "--budget", budget}).status, status) << run;
   }
   EXPECT_EQ(RunTraceanalyze({"check", good, "--baseline", cut}).status, 3);
@@ -143,8 +157,10 @@ TEST(Check, WritesSarifWithARelativeFileAndAFingerprint) {
   const Json& result = log["runs"][0]["results"][0];
   EXPECT_EQ(result["ruleId"], log["runs"][0]["tool"]["driver"]["rules"][0]["id"]);
   EXPECT_EQ(result["locations"][0]["physicalLocation"],
-            Json::parse(R"({"artifactLocation":{"uri":"my%20code/train.py"},"region":{"startLine":41}})"));
-  EXPECT_EQ(result["partialFingerprints"]["traceanalyzeSite/v1"], run.findings[0].sites[0].fingerprint);
+            Json::parse(
+                R"({"artifactLocation":{"uri":"my%20code/train.py"},"region":{"startLine":41}})"));
+  EXPECT_EQ(result["partialFingerprints"]["traceanalyzeSite/v1"],
+            run.findings[0].sites[0].fingerprint);
 }
 
 TEST(Check, KeepsAHostileNameAsText) {
@@ -158,8 +174,9 @@ TEST(Check, KeepsAHostileNameAsText) {
   EXPECT_THAT(TextOf(DescribeCheck(result)), Not(HasSubstr("\x1b")));
   EXPECT_THAT(markdown.str(), HasSubstr(R"(=1+1\</script\>\<img src=x)"));
   EXPECT_THAT(markdown.str(), HasSubstr(R"(,\\n\\x1b\[2J\|\*\[a\](b)@&#8203;all)"));
-  EXPECT_THAT(Json::parse(sarif.str())["runs"][0]["results"][0]["message"]["text"].get<std::string>(),
-              HasSubstr(R"(\[a\](b)@all{{{{script}}}})"));
+  EXPECT_THAT(
+      Json::parse(sarif.str())["runs"][0]["results"][0]["message"]["text"].get<std::string>(),
+      HasSubstr(R"(\[a\](b)@all{{{{script}}}})"));
 }
 
 }  // namespace

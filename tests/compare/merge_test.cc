@@ -40,17 +40,22 @@ TEST(Merge, NamesRanksThatAreMissingEmptyOrIncomplete) {
   members[1].is_complete = false;
   members.push_back(SummaryOf({.steps = 0, .rank = 4}));
   EXPECT_THAT(TextOf(DescribeMerged(Merge(members))),
-              ::testing::ContainsRegex("Missing ranks: 1 and 2.*Incomplete: rank 3.*Without GPU work: rank 4"));
+              ::testing::ContainsRegex(
+                  "Missing ranks: 1 and 2.*Incomplete: rank 3.*Without GPU work: rank 4"));
 }
 
 TEST(Merge, RefusesOneRankTwice) {
-  EXPECT_THAT(ComplaintOf(ExitCode::kUnusableInput, [] { Merge(HealthyRanks({1, 0, 1})); }),
+  EXPECT_THAT(ComplaintOf(ExitCode::kUnusableInput,
+                          [] {
+                            Merge(HealthyRanks({1, 0, 1}));
+                          }),
               ::testing::HasSubstr("both of rank 1"));
 }
 
 TEST(Merge, IsDescribedByItsSchema) {
   std::vector<Summary> members = HealthyRanks({0, 1, 2});
-  members.push_back(SummaryOf({.pageable = true, .rank = 4}, {SampleHazard(HazardConfidence::kObserved)}));
+  members.push_back(
+      SummaryOf({.pageable = true, .rank = 4}, {SampleHazard(HazardConfidence::kObserved)}));
   const Merged merged = Merge(members);
   EXPECT_THAT(merged.findings.at(0).warned, ::testing::ElementsAre(3));
   EXPECT_THAT(merged.hazards.at(0).members, ::testing::ElementsAre(3));

@@ -38,11 +38,13 @@ TEST(Summary, RefusesADamagedOrNewerReport) {
     return ComplaintOf(ExitCode::kUnusableInput, [&] { SummaryOfText(text); });
   };
   Json report = ReportOf({});
-  EXPECT_THAT(complaint(CompactJson(report).substr(0, 900)), ::testing::HasSubstr("not valid JSON"));
+  EXPECT_THAT(complaint(CompactJson(report).substr(0, 900)),
+              ::testing::HasSubstr("not valid JSON"));
   report["findings"] = nullptr;
   EXPECT_THAT(complaint(CompactJson(report)), ::testing::HasSubstr("not a whole report"));
   report["schema_version"] = "10.0";
-  EXPECT_THAT(complaint(CompactJson(report)), ::testing::HasSubstr("10.0, and this release reads 1."));
+  EXPECT_THAT(complaint(CompactJson(report)),
+              ::testing::HasSubstr("10.0, and this release reads 1."));
 }
 
 }  // namespace

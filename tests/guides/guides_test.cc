@@ -46,7 +46,8 @@ class Guide : public ::testing::Test {
 };
 
 TEST_F(Guide, Reports) {
-  EXPECT_THAT(Follow("reports.md"), ContainsRegex("Serialized.*size up to.*pageable-copy [0-9]{7}"));
+  EXPECT_THAT(Follow("reports.md"),
+              ContainsRegex("Serialized.*size up to.*pageable-copy [0-9]{7}"));
   EXPECT_THAT(Written("report.html"), HasSubstr("<h1>Serialized."));
   EXPECT_THAT(Written("timeline.perfetto.json"), HasSubstr("traceEvents"));
 }
@@ -68,8 +69,9 @@ TEST_F(Guide, Clusters) {
     GTEST_SKIP() << "skipped: this needs Open MPI, and a build with the CUDA Toolkit";
   }
   // The solver is a program for the fake driver, and rank 2 does thrice the others' work.
-  const auto solver = folder_.Write("solver", "#!/bin/sh\nexec \"$FAKES/fake_program\" "
-                                              "work=$((OMPI_COMM_WORLD_RANK == 2 ? 3 : 1))\n");
+  const auto solver = folder_.Write("solver",
+                                    "#!/bin/sh\nexec \"$FAKES/fake_program\" "
+                                    "work=$((OMPI_COMM_WORLD_RANK == 2 ? 3 : 1))\n");
   std::filesystem::permissions(solver, std::filesystem::perms::owner_all);
   const std::string output = Follow("clusters.md", R"(
       export FAKES=$1/tests/fake TRACEANALYZE_CUPTI=$1/tests/fake/libcuda.so.1

@@ -1,0 +1,55 @@
+#!/usr/bin/env python3
+"""Measures the HTML report of a million operations, and merging the reports of 1,000 ranks.
+
+Usage: reports.py RANK_TRACE [LARGE_TRACE]
+Every rank gets RANK_TRACE's report. Without LARGE_TRACE, a modelled recording stands in.
+Needs chromium and scripts/install-node-tools.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from timing import BUILD, analyze, checked_report, compare, judge, make_recording, run_once
+
+
+def measure_html(trace: Path, scratch: Path) -> bool:
+    page = scratch / "report.html"
+    compare({"analyze -o report.html": analyze(trace, page)}, repeats=1)
+    frames = json.loads(subprocess.check_output(
+        ["node", str(Path(__file__).with_name("html_frames.mjs")), str(page)]))
+    print(f"  {frames}")
+    size = page.stat().st_size / 1e6
+    return judge(f"{frames['operations']:,} operations in {size:.1f} MB, under 20",
+                 frames["operations"] >= 1_000_000 and size < 20)
+
+
+def measure_merge(trace: Path, scratch: Path) -> bool:
+    run_once(analyze(trace, scratch / "one.json"))
+    report = checked_report(scratch / "one.json")
+    folder = scratch / "ranks"
+    folder.mkdir()
+    for rank in range(1000):
+        for process in report["processes"]:
+            process.update(rank=rank, host=f"node{rank // 8}")
+        (folder / f"{rank}.json").write_text(json.dumps(report))
+    print(f"  each report has {(scratch / 'one.json').stat().st_size / 1e3:.0f} kB")
+    cost = compare({"merge": [BUILD / "bin/traceanalyze", "merge", folder]}, repeats=3)["merge"]
+    return judge("1,000 reports in under 10 s and 200 MiB",
+                 cost.wall < 10 and cost.peak_bytes < 200 << 20)
+
+
+def main(rank_trace: str, large_trace: str | None = None) -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        large = Path(large_trace or make_recording("SHAPE", 2_600_000, scratch / "large.tarec"))
+        held = [measure_merge(Path(rank_trace), scratch), measure_html(large, scratch)]
+    return int(not all(held))
+
+
+if __name__ == "__main__":
+    if not 2 <= len(sys.argv) <= 3:
+        sys.exit(__doc__)
+    sys.exit(main(*sys.argv[1:]))
