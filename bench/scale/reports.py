@@ -44,7 +44,7 @@ def measure_merge(trace: Path, scratch: Path) -> bool:
 def main(rank_trace: str, large_trace: str | None = None) -> int:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        large = Path(large_trace or make_recording("SHAPE", 2_600_000, scratch / "large.tarec"))
+        large = Path(large_trace or make_recording("pipeline", 2_600_000, scratch / "large.tarec"))
         held = [measure_merge(Path(rank_trace), scratch), measure_html(large, scratch)]
     return int(not all(held))
 

@@ -63,6 +63,12 @@ std::string SerializedSentence(const Report& report) {
       IsAboutSteps(report) ? FixedStepPhrase(report, fixed) : "it to " + EstimatePhrase(fixed));
 }
 
+double ShareOfPath(const Report& report, const std::string& key) {
+  const std::vector<TimePart>& parts = report.diagnosis.critical_path.parts;
+  const auto part = std::ranges::find(parts, key, &TimePart::key);
+  return part == parts.end() ? 0 : Share(part->duration, report.scope.window.duration());
+}
+
 // The busy share of the device where it is largest.
 template <typename TimeOf>
 std::string BusiestShare(const Occupancy& occupancy, TimeOf time_of) {
@@ -74,11 +80,7 @@ std::string BusiestShare(const Occupancy& occupancy, TimeOf time_of) {
 }
 
 std::string HealthySentence(const Report& report) {
-  const std::vector<TimePart>& parts = report.diagnosis.critical_path.parts;
-  const auto rest = std::ranges::find(parts, "unexplained", &TimePart::key);
-  const double unexplained =
-      rest == parts.end() ? 0 : Share(rest->duration, report.scope.window.duration());
-  if (unexplained > 0.25) {
+  if (const double unexplained = ShareOfPath(report, "unexplained"); unexplained > 0.25) {
     return absl::StrFormat(
         "This trace cannot tell what the limit is: %s of its time is unexplained.",
         FormatPercent(unexplained));
@@ -151,6 +153,12 @@ std::vector<Remark> Alerts(const Report& report) {
   if (report.diagnosis.confidence == Confidence::kLow && !report.IsEmpty()) {
     alerts.push_back(
         {"Low confidence", "the trace lacks too much to be sure. The last lines say what."});
+  }
+
+  if (const double recording = ShareOfPath(report, "recording"); recording > 0.05) {
+    alerts.push_back(
+        {"Overhead", "recording took " + FormatPercent(recording) +
+                         " of this time. Predictions are for the unrecorded program."});
   }
 
   for (const WhatIf& what_if : report.diagnosis.what_ifs) {

@@ -23,7 +23,9 @@ void MeasureSteps(const StepSummary& summary, Report& report) {
                             : summary.issued.Contains(trace.calls[op.call].time.start);
   });
 
-  if (summary.steps.empty()) return;
+  // A few steps are better seen together.
+  constexpr size_t kMostStepsSeenTogether = 16;
+  if (summary.steps.size() <= kMostStepsSeenTogether) return;
   const Interval median = *std::ranges::min_element(
       summary.steps, {}, [&](Interval step) { return std::abs(step.duration() - summary.median); });
   report.median_step = MeasurePart(trace, report.scope, median,

@@ -20,7 +20,7 @@ struct Report {
   double warning_share = 0;
   Occupancy occupancy;
   std::optional<Occupancy> steady;       // Where steps are found: the work that they issue.
-  std::optional<Occupancy> median_step;  // Likewise: what ran during the step of median length.
+  std::optional<Occupancy> median_step;  // Where there are many: what ran during the median one.
   std::optional<IdleTime> idle;          // In the judged time, if the host bounds it, fixed or not.
   Diagnosis diagnosis;
   std::vector<OpExplanation> ops;  // One for each of the Trace's, if they were asked for.
