@@ -36,7 +36,7 @@ std::string AmountPhrase(const FindingSite& site) {
 Place PlaceOf(const Report& report, const Finding& finding, const FindingSite& site) {
   std::string detail = CallPhrase(site.where, site.what) + ", " + AmountPhrase(site);
   if (site.blocked > 0) {
-    detail += finding.blocks_host ? ", blocked the host for " : ", held up GPU work for ";
+    detail += finding.blocks_host ? ", blocked the host " : ", held up GPU work ";
     detail += FormatDuration(site.blocked);
   }
   const std::optional<Estimate>& saving = site.saving.estimate;

@@ -156,9 +156,10 @@ std::vector<Remark> Alerts(const Report& report) {
   }
 
   if (const double recording = ShareOfPath(report, "recording"); recording > 0.05) {
+    const bool predicts = report.diagnosis.verdict.bound_by == Bound::kSerialization;
     alerts.push_back(
-        {"Overhead", "recording took " + FormatPercent(recording) +
-                         " of this time. Predictions are for the unrecorded program."});
+        {"Overhead", "recording took " + FormatPercent(recording) + " of this time." +
+                         (predicts ? " The prediction is for the unrecorded program." : "")});
   }
 
   for (const WhatIf& what_if : report.diagnosis.what_ifs) {
