@@ -3,28 +3,47 @@
 import sys
 from concurrent.futures import Future
 
-from harness import PROGRAMS, Bench, Json, require_module
+from harness import PROGRAMS, Bench, Command, Json, require_module
 
 MAX_DEEP_COST = 1.5
-STEPS = "40"
 
-Verdict = tuple[str, set[str], Future[Json]]  # A case, the hazards that it should have, its report.
+Run = tuple[str, Command, set[str]]  # A case, its program, and the hazards that it should have.
 
 
-def record_workloads(bench: Bench) -> list[Verdict]:
-    runs = [("staged-upload 256 MiB", ["staged-upload", "--size", "256M", "--chunks", "2"],
-             {"staged-upload-race"})]
+def workload_runs(bench: Bench) -> list[Run]:
+    runs: list[Run] = [("staged-upload 256 MiB",
+                        [bench.workload, "staged-upload", "--size", "256M", "--chunks", "2"],
+                        {"staged-upload-race"})]
     for workload in bench.describe_workloads():
         name = workload["workload"]
-        runs.append((f"{name} fixed", [name, "--fixed"], set()))
+        runs.append((f"{name} fixed", [bench.workload, name, "--fixed"], set()))
         if workload["hazard"]:
-            runs.append((name, [name], {workload["hazard"]}))
-    verdicts = []
-    for name, arguments, expected in runs:
+            runs.append((name, [bench.workload, name], {workload["hazard"]}))
+    return runs
+
+
+def training_loop(form: str, steps: int) -> Command:
+    return [sys.executable, PROGRAMS / "prefetch_loop.py", form, str(steps)]
+
+
+def expect_hazards(bench: Bench, name: str, report: Future[Json], expected: set[str]) -> None:
+    with bench.case(name):
+        hazards = report.result()["hazards"]
+        bench.expect(name, {hazard["rule"] for hazard in hazards} == expected,
+                     ", ".join(f"{hazard['rule']} ({hazard['confidence']})" for hazard in hazards)
+                     or "no hazard")
+
+
+def check_runs(bench: Bench, runs: list[Run]) -> None:
+    """A hazard does not depend on timing, so these may share the GPU."""
+    recordings = [bench.pool.submit(bench.record, name.replace(" ", "-"), command, "--deep")
+                  for name, command, _ in runs]
+    reports = []
+    for (name, _, expected), recording in zip(runs, recordings):
         with bench.case(name):
-            recording = bench.record(name.replace(" ", "-"), [bench.workload, *arguments], "--deep")
-            verdicts.append((name, expected, bench.analyze(recording)))
-    return verdicts
+            reports.append((name, bench.analyze(recording.result()), expected))
+    for name, report, expected in reports:
+        expect_hazards(bench, name, report, expected)
 
 
 def check_small_programs(bench: Bench) -> None:
@@ -46,25 +65,17 @@ def check_small_programs(bench: Bench) -> None:
                      ", ".join(found) or "no hazard")
 
 
-def record_pytorch(bench: Bench) -> list[Verdict]:
-    require_module("torchvision")
-
-    def step_time(name: str, form: str, *options: str) -> float:
+def check_correct_loop(bench: Bench) -> None:
+    def step_time(name: str, *options: str) -> float:
         return float(bench.run([bench.traceanalyze, "record", *options, "-o", bench.output / name,
-                                "--", sys.executable, PROGRAMS / "prefetch_loop.py", form, STEPS],
-                               timeout=120).stdout)
+                                "--", *training_loop("correct", 60)]).stdout)
 
-    step_time("torch-racy", "racy", "--deep")
-    step_time("torch-loader", "loader", "--deep")
-    plain, deep = step_time("torch-plain", "correct"), step_time("torch-deep", "correct", "--deep")
+    plain, deep = step_time("torch-plain"), step_time("torch-deep", "--deep")
     bench.expect("cost of --deep", deep <= MAX_DEEP_COST * plain,
                  f"{deep / plain:.2f} times a plain recording: a median step of "
                  f"{deep * 1e3:.1f} ms against {plain * 1e3:.1f}")
-    return [("PyTorch side stream without wait_stream", {"unordered-access"},
-             bench.analyze(bench.output / "torch-racy")),
-            ("PyTorch prefetch loop", set(), bench.analyze(bench.output / "torch-deep")),
-            ("PyTorch prefetch loop with a DataLoader", set(),
-             bench.analyze(bench.output / "torch-loader"))]
+    expect_hazards(bench, "PyTorch prefetch loop", bench.analyze(bench.output / "torch-deep"),
+                   set())
 
 
 def prepare(bench: Bench) -> None:
@@ -72,14 +83,14 @@ def prepare(bench: Bench) -> None:
 
 
 def check(bench: Bench) -> None:
-    verdicts = record_workloads(bench)
+    runs: list[Run] = []
+    with bench.case("PyTorch side streams"):
+        require_module("torchvision")
+        runs += [("PyTorch without wait_stream", training_loop("racy", 8), {"unordered-access"}),
+                 ("PyTorch with a DataLoader", training_loop("loader", 20), set())]
+    check_runs(bench, runs + workload_runs(bench))
     with bench.case("small programs"):
         check_small_programs(bench)
-    with bench.case("PyTorch"):
-        verdicts += record_pytorch(bench)
-    for name, expected, report in verdicts:
-        with bench.case(name):
-            hazards = report.result()["hazards"]
-            bench.expect(name, {hazard["rule"] for hazard in hazards} == expected,
-                         ", ".join(f"{hazard['rule']} ({hazard['confidence']})"
-                                   for hazard in hazards) or "no hazard")
+    with bench.case("PyTorch prefetch loop"):
+        require_module("torchvision")
+        check_correct_loop(bench)
