@@ -54,6 +54,15 @@ TEST(Replay, MovesAWaitToTheResourceThatBecomesScarce) {
   EXPECT_EQ(times[3].start, 4010 * kMicrosecond);
 }
 
+TEST(Replay, KeepsEveryNanosecondOfALongOperation) {
+  const Trace trace = TwoChunks();
+  const Scope scope = SelectScope(trace, "timed");
+  const RunModel model(trace, scope);
+  Edit edit(model);
+  edit.SetDuration(model.graph.node_of_op[1], 100 * kSecond + 1);
+  EXPECT_EQ(Replay(model, edit), 100 * kSecond + 1 + 2016 * kMicrosecond);
+}
+
 TEST(Replay, SlowsEachDirectionWhileBothRun) {
   Trace trace = Record([](SimulatedCuda& cuda) {
     cuda.Upload(SimulatedCuda::kLegacy, kChunk);
