@@ -51,7 +51,7 @@ if(TRACEANALYZE_HAVE_CUDA)
 endif()
 
 add_subdirectory(bench/scale)
-  add_subdirectory(bench/sites)
+add_subdirectory(bench/sites)
 
 include(Install)
 
