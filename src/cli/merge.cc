@@ -15,18 +15,22 @@
 namespace traceanalyze {
 namespace {
 
-// A folder stands for the JSON files in it. One that has none may be a recording.
+// A folder stands for the JSON files in it, or else for its folders, as `record` makes one for each
+// rank. One with neither may be a recording.
 std::vector<std::string> ExpandReportFolders(const std::vector<std::string>& paths) {
   std::vector<std::string> expanded;
   for (const std::string& path : paths) {
-    const size_t before = expanded.size();
+    std::vector<std::string> files;
+    std::vector<std::string> folders;
     std::error_code not_a_folder;
     for (const auto& entry : std::filesystem::directory_iterator(path, not_a_folder)) {
       const std::string name = entry.path().filename();
-      const bool is_json = name.ends_with(".json") || name.ends_with(".json.gz");
-      if (is_json && !name.starts_with('.')) expanded.push_back(entry.path());
+      if (name.starts_with('.')) continue;
+      if (name.ends_with(".json") || name.ends_with(".json.gz")) files.push_back(entry.path());
+      if (entry.is_directory()) folders.push_back(entry.path());
     }
-    if (expanded.size() == before) expanded.push_back(path);
+    if (files.empty()) files = folders.empty() ? std::vector{path} : folders;
+    expanded.insert(expanded.end(), files.begin(), files.end());
   }
   std::ranges::sort(expanded);
   return expanded;

@@ -168,7 +168,11 @@ Summary Summarize(const Json& report, const std::string& name) {
 }
 
 std::optional<Summary> ReadSummary(const std::filesystem::path& file) {
+  const auto summarize = [&](const std::string& text) {
+    return Summarize(ParseJsonText(text, file, ExitCode::kUnusableInput), file);
+  };
   std::error_code error;
+  if (std::filesystem::is_fifo(file, error)) return summarize(ReadSmallText(file));
   if (!std::filesystem::is_regular_file(file, error) ||
       std::filesystem::file_size(file, error) > kLargestJsonFile) {
     return std::nullopt;
@@ -177,7 +181,7 @@ std::optional<Summary> ReadSummary(const std::filesystem::path& file) {
   const auto has = [&](std::string_view part) { return text.find(part) != std::string::npos; };
   // Databases and recordings hold null bytes, and PyTorch's traces may hold any key.
   if (!has("\"schema_version\"") || has("\"traceEvents\":") || has({"\0", 1})) return std::nullopt;
-  return Summarize(ParseJsonText(text, file, ExitCode::kUnusableInput), file);
+  return summarize(text);
 }
 
 }  // namespace traceanalyze

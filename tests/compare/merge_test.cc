@@ -5,6 +5,7 @@
 
 #include "compare/runs.h"
 #include "support/json_schema.h"
+#include "support/program.h"
 #include "support/sample_hazard.h"
 
 namespace traceanalyze::testing {
@@ -50,6 +51,18 @@ TEST(Merge, RefusesOneRankTwice) {
                             Merge(HealthyRanks({1, 0, 1}));
                           }),
               ::testing::HasSubstr("both of rank 1"));
+}
+
+TEST(Merge, TakesAFolderOfFilesOrOfFoldersAndAPipe) {
+  const ScratchFolder folder;
+  for (const std::string rank : {"0", "1"}) {
+    std::filesystem::create_directory(folder.path() / rank);
+    folder.Write(rank + "/trace.json", SampleRun{.rank = std::stoi(rank)}.Trace());
+  }
+  const Outcome outcome = RunProgram(
+      {"bash", "-c", R"("$0" merge "$1" && "$0" merge "$1/0" <("$0" analyze "$1/1" --format json))",
+       BuildRoot() / "bin/traceanalyze", folder.path()});
+  EXPECT_THAT(outcome.out, ::testing::ContainsRegex("^2 ranks.*\n2 ranks")) << outcome.err;
 }
 
 TEST(Merge, IsDescribedByItsSchema) {

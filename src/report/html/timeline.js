@@ -4,6 +4,9 @@ const AXIS_HEIGHT = 22;
 const LANE_HEIGHT = 20;
 const BAR_HEIGHT = LANE_HEIGHT - 4;
 
+// A bar has room for only the start of a name, which would be its return type and namespaces.
+const KERNEL_PREFIX = /^(void )?((\w+|\(anonymous namespace\))::)*/;
+
 class TimelinePainter {
   /** @param {View} view */
   constructor(view) {
@@ -143,7 +146,7 @@ class TimelinePainter {
         pen.fillRect(x, y + BAR_HEIGHT - 3, 2, 2);
     }
     const textLeft = Math.max(left, GUTTER) + 4;
-    const label = this.view.fixed && pageable ? role : name;
+    const label = this.view.fixed && pageable ? role : name.replace(KERNEL_PREFIX, "");
     drawFitting(pen, label, textLeft, y + BAR_HEIGHT / 2, left + width - textLeft - 2);
   }
 
