@@ -51,7 +51,8 @@ def main() -> None:
             for _ in range(steps):
                 step()
             torch.cuda.synchronize()
-            print((time.perf_counter() - start) * 1e3 / steps, os.getpid(), file=answers, flush=True)
+            milliseconds = (time.perf_counter() - start) * 1e3
+            print(milliseconds / steps, os.getpid(), file=answers, flush=True)
 
 
 if __name__ == "__main__":

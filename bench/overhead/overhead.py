@@ -94,6 +94,9 @@ class Subject:
         return sizes.get("VmHWM", sizes["VmRSS"]) * 1024
 
     def dismiss(self) -> None:
+        if self.pid and not self._orders.closed:
+            with contextlib.suppress(ProcessLookupError):
+                os.sched_setaffinity(self.pid, os.sched_getaffinity(0))  # Exiting takes a while.
         self._orders.close()
 
     def wait(self) -> None:
@@ -110,7 +113,7 @@ class Benchmark:
         self.scratch = scratch
         self.traceanalyze = str(options.tree.resolve() / "bin/traceanalyze")
         record = [self.traceanalyze, "record", "-o", "recording"]
-        self.recorders = {
+        self.recorders: dict[str, list[str]] = {
             "none": [],
             "traceanalyze": [*record, "--"],
             "no-stacks": [*record, "--no-stacks", "--"],
@@ -125,7 +128,8 @@ class Benchmark:
             return [sys.executable, str(HERE / "models.py"), program]
         binary = self.scratch / "storm"
         if not binary.exists():
-            subprocess.run(["nvcc", "-O2", "-g", "-arch=native", HERE / "storm.cu", "-o", binary],
+            source = str(HERE / "storm.cu")
+            subprocess.run(["nvcc", "-O2", "-g", "-arch=native", source, "-o", str(binary)],
                            check=True)
         return [str(binary)]
 
@@ -154,7 +158,8 @@ class Benchmark:
         extra = [Comparison("traceanalyze", "no-stacks")] if self.options.stacks else []
         comparisons = [each for each in program.comparisons + extra
                        if {each.recorder, each.baseline} <= self.recorders.keys()]
-        recorders = sorted({side for each in comparisons for side in (each.recorder, each.baseline)})
+        recorders = sorted({each.recorder for each in comparisons}
+                           | {each.baseline for each in comparisons})
         shuffler = random.Random(1)
         times: dict[str, list[float]] = {recorder: [] for recorder in recorders}
         print(f"{name}, {program.unit}\n ", *(f"{each:>14}" for each in recorders), flush=True)

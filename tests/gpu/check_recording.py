@@ -106,7 +106,8 @@ def check_size_cap(bench: Bench, name: str) -> None:
     report = bench.analyze(bench.output / name).result()
     size = sum(file.stat().st_size for file in (bench.output / name).glob("*.tarec"))
     bench.expect(name, size <= 12 * 1024 and "size cap" in done.stderr
-                 and report["losses"]["stopped_recordings"] == 1, f"{size} bytes, {describe(report)}")
+                 and report["losses"]["stopped_recordings"] == 1,
+                 f"{size} bytes, {describe(report)}")
 
 
 def check_python(bench: Bench, name: str, launcher: list[str], processes: int) -> None:
