@@ -113,14 +113,15 @@ std::optional<StepBounds> BoundsFromRepetition(const IssuedWork& work, Interval 
     const bool is_end = position == work.size();
     if (position > 0 && !is_end && work[position].call == work[position - 1].call) continue;
     bounds.positions.push_back(position);
-    bounds.moments.push_back(is_end ? window.end : work.CallTime(position).start);
+    bounds.moments.push_back(work.CallTime(is_end ? position - 1 : position).start);
   }
   if (bounds.positions.size() < 4) return std::nullopt;
-  // The calls around the loop's first and last operations are the loop's too.
+  // Calls between the loop and other work belong to that work. With no such work, to the loop.
+  const Nanos last_issue = work.CallTime(bounds.positions.back() - 1).end;
+  const bool ends_work = bounds.positions.back() == work.size();
+  bounds.moments.back() = ends_work ? std::max(window.end, last_issue) : last_issue;
   if (bounds.positions.front() == 0)
     bounds.moments.front() = std::min(bounds.moments.front(), window.start);
-  bounds.moments.back() =
-      std::max(bounds.moments.back(), work.CallTime(bounds.positions.back() - 1).end);
   return bounds;
 }
 
@@ -205,8 +206,14 @@ std::optional<Steps> FindSteps(const Trace& trace, const Scope& scope) {
   Steps steps = {.range = bounds->range,
                  .times = TimeSteps(work, *bounds, scope.window),
                  .is_typical = FindTypicalSteps(*bounds)};
-  // Who names a range has already said what is not start-up.
-  const size_t warm_up = scope.range && !steps.range ? 0 : CountWarmUpSteps(steps);
+  // Who names a range has said what to judge. A loop found in it counts only if it fills it.
+  if (scope.range && !steps.range) {
+    if (steps.steady().duration() <= scope.window.duration() / 10 * 8) return std::nullopt;
+    steps.issued = scope.window;
+    return steps;
+  }
+
+  const size_t warm_up = CountWarmUpSteps(steps);
   steps.times.erase(steps.times.begin(), steps.times.begin() + warm_up);
   steps.is_typical.erase(steps.is_typical.begin(), steps.is_typical.begin() + warm_up);
   steps.issued = {bounds->moments[warm_up], bounds->moments.back()};

@@ -157,6 +157,16 @@ TEST(Steps, CountASlowFirstStepAsStartUp) {
   EXPECT_EQ(diagnosis.steps->startup.costliest_call.key, "cudaMalloc");
 }
 
+TEST(Steps, DoNotTakeOnePhaseOfARangeForItsSteadyState) {
+  const Diagnosis diagnosis = DiagnosisOf(Repeat(16, [](SimulatedCuda& cuda, int number) {
+    cuda.Launch(
+        SimulatedCuda::kLegacy, 50 * kMicrosecond,
+        {.name = number < 8 ? "early" : "late", .loading = number == 8 ? 20 * kMillisecond : 0});
+  }));
+  EXPECT_FALSE(diagnosis.steps);
+  EXPECT_THAT(WarningsOf(diagnosis), ::testing::ElementsAre("lazy-loading"));
+}
+
 TEST(Steps, AreNotSeenInWorkThatNeverRepeats) {
   const Diagnosis diagnosis = OfWholeRun(Repeat(30, [](SimulatedCuda& cuda, int number) {
     cuda.Launch(SimulatedCuda::kLegacy, kMillisecond, {.name = std::to_string(number)});

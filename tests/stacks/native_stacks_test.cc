@@ -35,7 +35,7 @@ void KeepFrame(const void* variable = nullptr) { asm volatile("" : : "r"(variabl
 template <char kLetter>
 [[gnu::noinline]] StackId Step(StackCapture& capture, const char* rest) {
   static thread_local size_t calls = 0;
-  char variables[kLetter == 'c' ? 200 : 8];
+  char variables[kLetter == 'c' ? 200 : 8] = {};
   KeepFrame(variables);
   if (kLetter == 'v') KeepFrame(alloca(16 * (++calls % 23)));
   const StackId id = Follow(capture, rest);

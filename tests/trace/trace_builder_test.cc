@@ -30,7 +30,7 @@ class Feed {
                     builder.InternCallName(name), id);
   }
   void AddKernel(Interval time, Correlation id, int64_t stream = 7, int64_t context = 1) {
-    builder.AddOp({.time = time, .stream = Stream(stream, context)}, id);
+    builder.AddOp(Op{.time = time, .stream = Stream(stream, context)}, id);
   }
   Trace Finish() { return std::move(builder).Finish(); }
 
@@ -153,7 +153,7 @@ TEST(TraceBuilder, CountsRecordsThatCannotBeTrue) {
   feed.AddKernel({0, 10}, 0);
   feed.AddKernel({kNow, kNow - 1}, 0);
   feed.AddKernel({std::numeric_limits<Nanos>::min(), std::numeric_limits<Nanos>::max()}, 0);
-  feed.builder.AddOp({.time = {kNow, kNow}, .bytes = ~0ULL, .stream = feed.Stream(7)}, 0);
+  feed.builder.AddOp(Op{.time = {kNow, kNow}, .bytes = ~0ULL, .stream = feed.Stream(7)}, 0);
   const Trace trace = feed.Finish();
   EXPECT_EQ(trace.losses[Loss::kMalformedRecords], 4U);
   ASSERT_EQ(trace.ops.size(), 2U);

@@ -14,7 +14,7 @@ namespace {
 // Until this many kernels have been launched, the program is still starting.
 constexpr size_t kKernelsOfStartUp = 4;
 
-// Where the source does not record loading, a first launch this slow is taken to have loaded.
+// No source records all loading, so a first launch this slow is taken to have loaded.
 bool LooksLikeLoading(const Evidence& evidence, CallIndex call) {
   constexpr Nanos kQuickestLoading = 100 * kMicrosecond;
   return evidence.OwnCost(call) > std::max(kQuickestLoading, 10 * evidence.graph.usual_issue_cost);
@@ -32,8 +32,7 @@ std::vector<Occurrence> FindLateLoads(const Evidence& evidence) {
     const OpIndex op = made.kind == CallKind::kLaunch ? evidence.OpIssuedBy(call) : kNone;
     bool loads = made.kind == CallKind::kModuleLoad || loading.Within(made.thread, made.time) > 0;
     if (op != kNone) {
-      loads |= !trace.facts.driver_overhead && !launched[trace.ops[op].name] &&
-               LooksLikeLoading(evidence, call);
+      loads |= !launched[trace.ops[op].name] && LooksLikeLoading(evidence, call);
       launched[trace.ops[op].name] = true;
     }
     if (loads && kernels >= kKernelsOfStartUp && evidence.IsJudged(call) &&
