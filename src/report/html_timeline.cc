@@ -25,7 +25,6 @@
 namespace traceanalyze {
 namespace {
 
-constexpr size_t kMostPackedBytes = 19'000'000;
 constexpr size_t kMostTimelineOps = 1'500'000;
 constexpr size_t kMostOtherCalls = 250'000;  // Those that issue no operation; the longest are kept.
 constexpr size_t kLongestTimelineName = 400;
@@ -261,13 +260,13 @@ class TimelinePacker {
 
 }  // namespace
 
-std::string PackTimeline(const Report& report, std::span<const Story> stories) {
+std::string PackTimeline(const Report& report, std::span<const Story> stories, size_t most_bytes) {
   size_t most_ops = kMostTimelineOps;
   for (Nanos quantum = 1;; quantum = 100) {
     TimelinePacker packer(report, most_ops, quantum);
     std::string packed = packer.Pack(stories);
-    if (packed.size() <= kMostPackedBytes || packer.op_count() == 0) return packed;
-    if (quantum > 1) most_ops = packer.op_count() * kMostPackedBytes / packed.size() * 9 / 10;
+    if (packed.size() <= most_bytes || packer.op_count() == 0) return packed;
+    if (quantum > 1) most_ops = packer.op_count() * most_bytes / packed.size() * 9 / 10;
   }
 }
 

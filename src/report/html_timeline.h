@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <span>
 #include <string>
 
@@ -9,8 +10,9 @@
 namespace traceanalyze {
 
 // What the HTML report's timeline draws, as html/data.js reads it: a line of JSON and then columns
-// of zigzag varints, deflated and in base64. Where that would pass 19 MB, times are rounded, and
-// then the timeline is ended early; the JSON's "caveat" says so.
-std::string PackTimeline(const Report& report, std::span<const Story> stories);
+// of zigzag varints, deflated and in base64. Where that would pass `most_bytes`, times are rounded,
+// and then the timeline is ended early; the JSON's "caveat" says so.
+std::string PackTimeline(const Report& report, std::span<const Story> stories,
+                         size_t most_bytes = 19'000'000);
 
 }  // namespace traceanalyze

@@ -42,8 +42,10 @@ std::string PathPhrase(const PathBreakdown& path, size_t most_parts) {
     const double share = Share(part.duration, whole);
     if (share < 0.01 || (phrases.size() >= most_parts && part.key != "unexplained")) continue;
     phrases.push_back(PartName(part.key) + " " + FormatPercent(share));
-    if (part.key == "call" && share >= 0.1 && path.costliest_call.duration > part.duration / 2) {
-      phrases.back() += " (mostly " + path.costliest_call.key + ")";
+    const double in_one_call = Share(path.costliest_call.duration, whole);
+    if (part.key == "call" && in_one_call >= 0.1) {
+      absl::StrAppendFormat(&phrases.back(), " (%s in %s)", FormatPercent(in_one_call),
+                            path.costliest_call.key);
     }
   }
   return absl::StrJoin(phrases, ", ");

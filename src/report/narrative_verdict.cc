@@ -152,7 +152,7 @@ std::vector<Remark> Alerts(const Report& report) {
 
   if (report.diagnosis.confidence == Confidence::kLow && !report.IsEmpty()) {
     alerts.push_back(
-        {"Low confidence", "the trace lacks too much to be sure. The last lines say what."});
+        {"Low confidence", "the trace lacks too much to be sure. See Replay and Anomalies below."});
   }
 
   if (const double recording = ShareOfPath(report, "recording"); recording > 0.05) {

@@ -1,9 +1,15 @@
+#include <absl/strings/escaping.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <zlib.h>
 
 #include <filesystem>
+#include <nlohmann/json.hpp>
 
+#include "readers/read_trace.h"
 #include "report/analyzed.h"
+#include "report/html_timeline.h"
+#include "report/json.h"
 
 namespace traceanalyze::testing {
 namespace {
@@ -16,6 +22,36 @@ TEST(HtmlReport, GivesItsFindingsWithoutAScriptAndKeepsNamesAsText) {
   EXPECT_THAT(page, ::testing::HasSubstr("warning[pageable-copy]"));
   EXPECT_THAT(page, ::testing::HasSubstr("&lt;img src=x onerror=&quot;"));
   EXPECT_THAT(page, ::testing::Not(::testing::HasSubstr("<img")));
+}
+
+// The line of JSON that starts a packed timeline.
+Json HeaderOf(const std::string& packed) {
+  std::string deflated;
+  EXPECT_TRUE(absl::Base64Unescape(packed, &deflated));
+  std::string plain(1 << 20, '\0');
+  uLongf size = plain.size();
+  EXPECT_EQ(uncompress(reinterpret_cast<Bytef*>(plain.data()), &size,
+                       reinterpret_cast<const Bytef*>(deflated.data()), deflated.size()),
+            Z_OK);
+  return Json::parse(plain.substr(0, plain.find('\n')));
+}
+
+TEST(HtmlReport, RoundsTimesAndThenEndsEarlyToStaySmall) {
+  const ScratchFolder folder;
+  const Trace trace =
+      ReadTrace({{folder.Write("t.json", SampleRun{.steps = 400, .seed = 1}.Trace())}});
+  const Report report = MakeReport(trace, std::nullopt, {.explain_ops = true});
+  const std::string exact = PackTimeline(report, {});
+  EXPECT_EQ(HeaderOf(exact)["caveat"], "");
+
+  const std::string rounded = PackTimeline(report, {}, exact.size() - 1);
+  EXPECT_EQ(HeaderOf(rounded)["quantum"], 100);
+  EXPECT_EQ(HeaderOf(rounded)["opCount"], 800);
+
+  const std::string cut = PackTimeline(report, {}, rounded.size() / 2);
+  EXPECT_LE(cut.size(), rounded.size() / 2);
+  EXPECT_GT(HeaderOf(cut)["opCount"], 100);
+  EXPECT_THAT(HeaderOf(cut)["caveat"].get<std::string>(), ::testing::HasSubstr("Only the first"));
 }
 
 TEST(HtmlReport, WorksInChromium) {

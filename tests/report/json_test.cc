@@ -54,6 +54,14 @@ TEST(JsonReport, OfAnEmptyTraceIsDescribedByItsSchema) {
   ExpectDescribedBySchema(JsonReportOf({.steps = 0}), "report");
 }
 
+TEST(JsonReport, OfARealRecordingIsDescribedByItsSchema) {
+  const Outcome outcome = RunTraceanalyze(
+      {"analyze", SourceRoot() / "tests/fixtures/workloads/async-pageable.faulty-deep", "--format",
+       "json"});
+  EXPECT_FALSE(Json::parse(outcome.out)["hazards"].empty());
+  ExpectDescribedBySchema(outcome.out, "report");
+}
+
 TEST(Fingerprint, NamesTheFunctionAndNotItsLineOrFolder) {
   const CallSite site = {"cudaMemcpy", {"/a/main.cu", 10, "load", "/a/app", 0x100}, "step 1"};
   const CallSite moved = {"cudaMemcpy", {"/b/c/main.cu", 99, "load", "/b/app", 0x900}, ""};

@@ -43,6 +43,18 @@ TEST(TextReport, LeavesAHealthyProgramAlone) {
   EXPECT_THAT(text, Not(HasSubstr("warning")));
 }
 
+TEST(TextReport, SaysWhatAnIdleGpuWaitsFor) {
+  SampleRun run = {.host_microseconds = 5000};
+  EXPECT_THAT(Analyzed(run.Trace()),
+              ContainsRegex("Host-bound, nothing.*reach.*cudaMemcpyAsync.*train.py:41"));
+  run.range = "enumerate(DataLoader)#_Iter.__next__";
+  EXPECT_THAT(Analyzed(run.Trace()), HasSubstr("the data loader is the limit"));
+}
+
+TEST(TextReport, DrawsTheMedianOfManySteps) {
+  EXPECT_THAT(Analyzed(SampleRun{.steps = 40}.Trace()), HasSubstr("the median step, 602 µs"));
+}
+
 TEST(TextReport, SaysWhenATraceIsEmptyOrCutOff) {
   EXPECT_THAT(Analyzed(SampleRun{.steps = 0}.Trace()), HasSubstr("Nothing to analyze"));
   const std::string trace = SampleRun().Trace();

@@ -26,7 +26,7 @@ class SampleWriter {
   std::string Write() && {
     for (int step = 0; step < run_.steps; ++step) {
       const double start = now_;
-      now_ += Vary(300);
+      now_ += Vary(run_.host_microseconds);
       Upload();
       Launch();
       if (run_.synchronizes) Call("cudaStreamSynchronize", kernel_end_ + 3 - now_, run_.line + 2);

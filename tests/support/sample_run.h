@@ -13,6 +13,7 @@ struct SampleRun {
   bool pageable = false;      // The planted fault: it is pageable-copy, at `line` of `file`.
   bool synchronizes = false;  // Another: host-sync, two lines further down.
   double pinned_bytes_per_second = 25e9;
+  double host_microseconds = 300;  // Before each upload.
   std::optional<int> rank;
 
   // None of these is any reason for a different verdict.
