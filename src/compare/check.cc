@@ -79,9 +79,14 @@ class Checker {
       // Equal totals are the same work, wherever each run's steady state was found to begin.
       if (run_.values.at(key) == old.values.at(key)) {
         CompareMetric(key, old, 0);
-      } else {
-        CompareMetric(by_step ? key + "_per_step" : key, old, baseline.tolerance);
+        continue;
       }
+      const size_t violations = result_.violations.size();
+      if (by_step) CompareMetric(key + "_per_step", old, baseline.tolerance);
+      // With as many steps, the totals show what is added before or after them.
+      const bool totals_compare = !by_step || run_.steps == old.steps;
+      if (totals_compare && result_.violations.size() == violations)
+        CompareMetric(key, old, baseline.tolerance);
     }
     if (baseline.timing_tolerance) {
       CompareMetric(by_step ? "step_median_ns" : "duration_ns", old, *baseline.timing_tolerance);

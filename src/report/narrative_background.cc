@@ -86,6 +86,12 @@ std::string StartupPhrase(const Report& report) {
                          PathPhrase(steps.startup, 3));
 }
 
+std::string WindDownPhrase(const Report& report) {
+  const Nanos rest = report.scope.window.end - report.diagnosis.steps->steady.end;
+  if (Share(rest, report.scope.window.duration()) < 0.02) return "";
+  return FormatDuration(rest) + " after those steps, not judged.";
+}
+
 std::string FloorPhrase(const Report& report) {
   const Verdict& verdict = report.diagnosis.verdict;
   if (verdict.floor <= 0 || verdict.bound_by == Bound::kHost) return "";
@@ -192,14 +198,16 @@ std::vector<Remark> Background(const Report& report) {
     if (!text.empty()) remarks.push_back({label, text});
   };
 
+  const std::string startup = diagnosis.steps ? StartupPhrase(report) : "";
   if (diagnosis.steps) {
     add("Steps", StepsPhrase(*diagnosis.steps));
-    add("Start-up", StartupPhrase(report));
+    add("Start-up", startup);
+    add("Wind-down", WindDownPhrase(report));
   }
   if (const std::vector<DeviceOccupancy>& devices = report.Judged().devices; !devices.empty()) {
     const std::string path = PathPhrase(JudgedPath(diagnosis), 5);
     if (!path.empty())
-      add("Critical path", (report.HasStartup() ? "in the steps, " : "") + path + ".");
+      add("Critical path", (!startup.empty() ? "after start-up, " : "") + path + ".");
     if (report.idle && report.idle->duration > 0) add("GPU idle", IdlePhrase(*report.idle));
     add("Floor", FloorPhrase(report));
     const DeviceOccupancy& busiest = *std::ranges::max_element(

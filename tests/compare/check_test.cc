@@ -125,6 +125,12 @@ TEST(Check, FindsWhatIsWorseThanTheBaseline) {
               ElementsAre("pageable-copy"));
 }
 
+TEST(Check, FindsCopiesAddedOutsideTheSteps) {
+  Summary more = SummaryOf({});
+  more.values.at("d2h_copies") += 1;
+  EXPECT_THAT(Violated(CheckBaseline(more, SummaryOf({}))), ElementsAre("d2h_copies"));
+}
+
 TEST(Check, GatesTimeOnlyIfAsked) {
   const Summary slow = SummaryOf({.pinned_bytes_per_second = 10e9});
   EXPECT_THAT(Violated(CheckBaseline(slow, SummaryOf({}))), IsEmpty());
