@@ -33,6 +33,7 @@ std::vector<std::string> ExpandReportFolders(const std::vector<std::string>& pat
     expanded.insert(expanded.end(), files.begin(), files.end());
   }
   std::ranges::sort(expanded);
+  expanded.erase(std::unique(expanded.begin(), expanded.end()), expanded.end());
   return expanded;
 }
 

@@ -83,8 +83,8 @@ class Checker {
       }
       const size_t violations = result_.violations.size();
       if (by_step) CompareMetric(key + "_per_step", old, baseline.tolerance);
-      // With as many steps, the totals show what is added before or after them.
-      const bool totals_compare = !by_step || run_.steps == old.steps;
+      // The totals show what is added before or after the steps, unless more steps explain it.
+      const bool totals_compare = !by_step || run_.steps == old.steps || old.values.at(key) == 0;
       if (totals_compare && result_.violations.size() == violations)
         CompareMetric(key, old, baseline.tolerance);
     }

@@ -128,7 +128,10 @@ TEST(Check, FindsWhatIsWorseThanTheBaseline) {
 TEST(Check, FindsCopiesAddedOutsideTheSteps) {
   Summary more = SummaryOf({});
   more.values.at("d2h_copies") += 1;
-  EXPECT_THAT(Violated(CheckBaseline(more, SummaryOf({}))), ElementsAre("d2h_copies"));
+  EXPECT_THAT(Violated(CheckBaseline(more, SummaryOf({.steps = 20}))), ElementsAre("d2h_copies"));
+  more.values.at("h2d_copies") += 1;
+  EXPECT_THAT(Violated(CheckBaseline(more, SummaryOf({}))),
+              ElementsAre("h2d_copies", "d2h_copies"));
 }
 
 TEST(Check, GatesTimeOnlyIfAsked) {

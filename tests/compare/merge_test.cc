@@ -60,7 +60,8 @@ TEST(Merge, TakesAFolderOfFilesOrOfFoldersAndAPipe) {
     folder.Write(rank + "/trace.json", SampleRun{.rank = std::stoi(rank)}.Trace());
   }
   const Outcome outcome = RunProgram(
-      {"bash", "-c", R"("$0" merge "$1" && "$0" merge "$1/0" <("$0" analyze "$1/1" --format json))",
+      {"bash", "-c",
+       R"("$0" merge "$1" "$1" && "$0" merge "$1/0" <("$0" analyze "$1/1" --format json))",
        BuildRoot() / "bin/traceanalyze", folder.path()});
   EXPECT_THAT(outcome.out, ::testing::ContainsRegex("^2 ranks.*\n2 ranks")) << outcome.err;
 }
