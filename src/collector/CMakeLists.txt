@@ -25,6 +25,7 @@ traceanalyze_library(collector_core
     recording_file.cc
     run_analyzer.cc
     settings.cc
+    shared_update.cc
     thread_state.cc
     window_history.cc
     deep/content_hash.cc

@@ -23,6 +23,8 @@ using format::EndRecord;
 constexpr std::chrono::milliseconds kTick(100);
 constexpr uint64_t kTicksPerFlush = 4;
 constexpr std::chrono::seconds kLongestFlush(5);
+constexpr std::chrono::seconds kLongestOpening(5);
+constexpr std::chrono::seconds kLongestStart(30);
 
 // The low bits of a range's id, which its end needs.
 constexpr uint64_t kRangeIsRecorded = 1;
@@ -77,12 +79,17 @@ void Collector::Start(bool driver_is_running) {
     TellUser(std::string("not recording: ") + failure.what());
     if (file_) file_->AppendEnd(EndRecord::kNotStarted, failure.what());
   }
+  const std::lock_guard lock(start_mutex_);
+  start_is_over_ = true;
+  start_ended_.notify_all();
 }
 
 void Collector::Begin(bool driver_is_running) {
   file_.emplace(settings_.folder, settings_.max_bytes);
   const Cupti cupti = LoadCupti();
   DefineProcess(cupti.version);
+  // Now, so that a process that dies before the first tick leaves a file that can be read.
+  if (const auto problem = file_->Append(journal_.Drain())) OnFailure(problem->c_str());
   session_.emplace(cupti, settings_, journal_, static_cast<Listener&>(*this));
   clock_ = session_->clock();
   clock_offset_ = ClockOffset();
@@ -98,7 +105,7 @@ void Collector::Begin(bool driver_is_running) {
   });
   PollSwitch();
   running_ = true;
-  UpdateCapturing();
+  AwaitCapturing();
   if (settings_.announce) TellUser("recording into " + settings_.folder);
 }
 
@@ -130,16 +137,22 @@ uint64_t Collector::StartRange(std::string_view name) {
 }
 
 uint64_t Collector::StartRegion(std::string_view name) {
+  {
+    // Another thread may be in Start, which cannot wait itself: the driver calls it, under a lock.
+    std::unique_lock lock(start_mutex_);
+    start_ended_.wait_for(lock, kLongestStart, [this] { return start_is_over_; });
+  }
   return OpenRange(name, settings_.window.regions);
 }
 
 uint64_t Collector::OpenRange(std::string_view name, bool opens_window) {
   if (opens_window) {
     window_.Enter();
-    UpdateCapturing();
+    AwaitCapturing();
   }
   const uint64_t flags = opens_window ? kRangeHoldsWindow : 0;
-  if (!capturing_) return flags;
+  // The window decides, in case capture lags behind it.
+  if (!capturing_ && !(opens_window && window_.IsOpen(ReadClock()))) return flags;
   ThreadState& thread = CurrentThread(journal_);
   const uint64_t number = ++ranges_;
   thread.log->Add(format::RangeStartRecord{
@@ -154,7 +167,7 @@ void Collector::EndRange(uint64_t id) {
   }
   if ((id & kRangeHoldsWindow) != 0) {
     window_.Leave();
-    UpdateCapturing();
+    update_.Run();
   }
 }
 
@@ -165,23 +178,30 @@ uint64_t Collector::RangeTime(ThreadState& thread) const {
 
 void Collector::OnProfilerCall(bool start) {
   window_.SetProfiling(start);
-  UpdateCapturing();
+  if (start) {
+    AwaitCapturing();
+  } else {
+    update_.Run();
+  }
 }
 
-// No lock may be held across CUPTI's calls, so a thread that finds another one here leaves it to
-// go round again.
-void Collector::UpdateCapturing() {
-  if (updates_wanted_++ > 0) return;
-  for (int wanted = 1; wanted > 0; wanted = updates_wanted_ -= wanted) {
+// For a thread whose next call must be in the window that it has just opened.
+void Collector::AwaitCapturing() {
+  if (!update_.Run(kLongestOpening)) {
+    journal_.Remark("A capture window was slow to open, and may lack its first calls.");
+  }
+}
+
+// Only through `update_`: no lock may be held across CUPTI's calls.
+void Collector::UpdateCapturing() noexcept {
+  try {
     const bool on = !failed_ && window_.IsOpen(ReadClock());
-    try {
-      if (running_) session_->SetCapturing(on);
-      if (capturing_.exchange(on) != on && !failed_) {
-        journal_.Define(format::WindowRecord{static_cast<uint64_t>(ReadClock(clock_)), on});
-      }
-    } catch (const std::exception& failure) {
-      OnFailure(failure.what());
+    if (running_) session_->SetCapturing(on);
+    if (capturing_.exchange(on) != on && !failed_) {
+      journal_.Define(format::WindowRecord{static_cast<uint64_t>(ReadClock(clock_)), on});
     }
+  } catch (const std::exception& failure) {
+    OnFailure(failure.what());
   }
 }
 
@@ -216,14 +236,14 @@ bool Collector::Tick(bool awaited) noexcept {
       session_->FlushForGood();
     } else {
       PollSwitch();
-      UpdateCapturing();
+      update_.Run();
       if (awaited || ticks_ % kTicksPerFlush == 0) session_->Flush();
     }
     LookForTrouble();
     Write(exiting);
     if (!failed_) return !exiting;
 
-    if (!exiting) UpdateCapturing();
+    if (!exiting) update_.Run();
     const std::lock_guard lock(failure_mutex_);
     file_->AppendEnd(EndRecord::kStopped, failure_);
     TellUser("the recording has stopped, and the program goes on: " + failure_);

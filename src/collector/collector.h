@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <cstdint>
 #include <ctime>
 #include <mutex>
@@ -14,6 +15,7 @@
 #include "collector/journal.h"
 #include "collector/recording_file.h"
 #include "collector/settings.h"
+#include "collector/shared_update.h"
 #include "collector/thread_state.h"
 
 namespace traceanalyze::collector {
@@ -29,7 +31,8 @@ class Collector final : private CuptiSession::Listener {
   // Acts once. A failure is reported on standard error, and leaves the program to run unrecorded.
   void Start(bool driver_is_running);
 
-  // Each returns an id for EndRange. A region is a range that the public API also captures.
+  // Each returns an id for EndRange. A region is a range that the public API also captures, and
+  // must follow Start. A range that opens the window returns once capture is on.
   uint64_t StartRange(std::string_view name);
   uint64_t StartRegion(std::string_view name);
   void EndRange(uint64_t id);
@@ -50,7 +53,8 @@ class Collector final : private CuptiSession::Listener {
   uint64_t OpenRange(std::string_view name, bool opens_window);
   uint64_t RangeTime(ThreadState& thread) const;
   void OnProfilerCall(bool start) override;
-  void UpdateCapturing();
+  void AwaitCapturing();
+  void UpdateCapturing() noexcept;
   void PollSwitch();
 
   // These run on the background thread.
@@ -65,12 +69,15 @@ class Collector final : private CuptiSession::Listener {
   std::atomic<uint64_t> ranges_ = 0;
 
   std::atomic<bool> start_claimed_ = false;
+  std::mutex start_mutex_;
+  std::condition_variable start_ended_;
+  bool start_is_over_ = false;  // Whether or not it succeeded.
   std::optional<RecordingFile> file_;
   std::optional<CuptiSession> session_;
   std::optional<BackgroundThread> background_;
   std::atomic<bool> running_ = false;  // The three above are ready.
 
-  std::atomic<int> updates_wanted_ = 0;
+  SharedUpdate update_{[this] { UpdateCapturing(); }};
   std::atomic<bool> capturing_ = false;
   std::atomic<bool> exiting_ = false;
   std::atomic<bool> failed_ = false;

@@ -11,6 +11,18 @@
 #include "symbols/symbol_file.h"
 
 namespace traceanalyze {
+namespace {
+
+// The collector writes the header, loads CUPTI, and then writes the first records.
+InputError WhyNoRecords(const std::filesystem::path& file) {
+  if (std::error_code error; std::filesystem::file_size(file, error) == format::kFileHeaderBytes) {
+    return {file, "is cut off before its first record",
+            "Its process probably ended while CUDA was starting. Record again."};
+  }
+  return {file, "is cut off or damaged before its first record", "Copy it again, or record again."};
+}
+
+}  // namespace
 
 bool IsRecordingFile(const std::filesystem::path& file) {
   std::error_code not_a_file;
@@ -43,8 +55,7 @@ void ReadRecording(const std::string& name, std::span<const std::filesystem::pat
       ++builder.losses()[Loss::kStoppedRecordings];
       builder.AddNote("A process was not recorded: " + reason);
     } else if (file.contents().chunks.empty()) {
-      why_empty.emplace(path, "is cut off or damaged before its first record",
-                        "Copy it again, or record again.");
+      why_empty = WhyNoRecords(path);
       ++builder.losses()[Loss::kCutOffFiles];
     } else {
       ReadRecordedProcess(file, builder);

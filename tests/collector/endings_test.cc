@@ -26,6 +26,17 @@ TEST_F(Endings, ThatSkipExitHandlersKeepWhatWasFlushed) {
   }
 }
 
+TEST_F(Endings, RightAfterCudaStartsLeaveARecordingThatIsCutOff) {
+  for (const auto& [ending, status] : {std::pair("_exit=0", 0), std::pair("raise=9", 137)}) {
+    SCOPED_TRACE(ending);
+    EXPECT_EQ(Record({"work=1", ending}, {"--force"}).status, status);
+    const Trace trace = Read();
+    EXPECT_EQ(trace.processes.size(), 1);
+    EXPECT_EQ(trace.losses[Loss::kCutOffFiles], 1);
+    EXPECT_EQ(Execute({Launcher(), "run", Fake("fake_program"), "work=1", ending}).status, status);
+  }
+}
+
 TEST_F(Endings, WithWorkStillRunningCountIt) {
   ASSERT_EQ(Record({"work=5", "forever"}).status, 0);
   const Trace trace = Read();

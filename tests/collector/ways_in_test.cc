@@ -135,6 +135,24 @@ TEST_F(WaysIn, RegionsReportOnThemselves) {
   EXPECT_THAT(Execute({Fake("region_program")}).out, StartsWith("no report: CUPTI is in use"));
 }
 
+TEST_F(WaysIn, RegionsThatThreadsOpenAtOnceLoseNothing) {
+  variables_ = {"TRACEANALYZE_OUTPUT=recording", "FAKE_SLOW=1"};
+  ASSERT_EQ(Execute({Fake("region_program"), "threads"}).status, 0);
+  const Trace trace = Read();
+  EXPECT_EQ(trace.ranges.size(), 100);
+  EXPECT_EQ(CountOps(trace, OpKind::kKernel), 100);
+  EXPECT_EQ(trace.calls.size(), 200);
+}
+
+TEST_F(WaysIn, CaptureRangesThatThreadsOpenAtOnceLoseNothing) {
+  variables_ = {"FAKE_SLOW=1"};
+  ASSERT_EQ(Record({"work=1", "threads=25"}, {"--capture-range", "step"}).status, 0);
+  const Trace trace = Read();
+  EXPECT_EQ(trace.ranges.size(), 100);
+  EXPECT_EQ(CountOps(trace, OpKind::kKernel), 100);
+  EXPECT_EQ(trace.calls.size(), 200);
+}
+
 TEST_F(WaysIn, AProgramThatCannotRunGetsTheStatusThatEnvGives) {
   ExpectOneMessage(RunCommand({"--", "./absent"}), 127, "cannot run ./absent");
   ExpectOneMessage(RunCommand({"--", scratch_.Write("data", "")}), 126, "Permission denied");

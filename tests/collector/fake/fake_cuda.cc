@@ -82,6 +82,11 @@ void Forbid(bool violated, const char* what) {
   std::abort();
 }
 
+// Gives other threads time to overtake the one that is setting CUPTI up.
+void Dawdle(useconds_t microseconds) {
+  if (std::getenv("FAKE_SLOW") != nullptr) usleep(microseconds);
+}
+
 void Deliver(bool forced) {
   for (const Buffer& buffer : std::exchange(state.buffers, {})) {
     if (buffer.finished || forced) {
@@ -214,6 +219,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle*, CUpti_CallbackFunc callback,
   if (std::getenv("FAKE_SUBSCRIBED") != nullptr) {
     return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   }
+  Dawdle(50'000);
   state.subscriber_pid = getpid();
   state.callback = callback;
   return CUPTI_SUCCESS;
@@ -246,6 +252,7 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   Forbid(kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE, "this kind hides graph nodes");
   Forbid(kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT || kind == CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
          "this kind can create dependencies");
+  Dawdle(200);
   const std::lock_guard lock(state.mutex);
   state.kinds.insert(kind);
   return CUPTI_SUCCESS;
