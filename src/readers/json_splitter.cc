@@ -26,7 +26,26 @@ constexpr std::array<bool, 256> CharacterSet(std::string_view members) {
   return set;
 }
 constexpr auto kSeparators = CharacterSet(" \t\r\n,:");
+constexpr auto kAfterString = CharacterSet({",:]}\0", 5});
 constexpr auto kQuotesAndBrackets = CharacterSet("\"[]{}");
+
+// How far past a quote ClosesString looks.
+constexpr size_t kLookahead = 32;
+
+// Whether a quote ends its string, given the text after it. For valid JSON this is just whether it
+// is unescaped. Profilers also write names with bare quotes, and names that end in a backslash.
+bool ClosesString(std::string_view after, bool is_escaped) {
+  const auto skip_space = [&] {
+    while (!after.empty() && absl::ascii_isspace(after.front())) after.remove_prefix(1);
+  };
+  after = after.substr(0, kLookahead);
+  skip_space();
+  if (!is_escaped) return after.empty() || kAfterString[static_cast<uint8_t>(after.front())];
+  if (!after.starts_with(',')) return false;
+  after.remove_prefix(1);
+  skip_space();
+  return after.size() > 1 && after[0] == '"' && absl::ascii_isalpha(after[1]);  // The next key.
+}
 
 // The length of the valid escape that starts `text`, or zero.
 size_t EscapeLength(std::string_view text) {
@@ -106,17 +125,18 @@ char JsonSplitter::Peek() {
 
 std::optional<size_t> JsonSplitter::EndOfString(size_t opening_quote) {
   for (size_t from = opening_quote + 1;;) {
-    const std::string_view text = Rest();
-    const size_t quote = text.find('"', from);
-    if (quote == text.npos) {
-      from = text.size();
+    const size_t quote = Rest().find('"', from);
+    if (quote == std::string_view::npos) {
+      from = Rest().size();
       if (!Refill()) return std::nullopt;
       continue;
     }
+    from = quote + 1;
+    if (Rest().size() < from + kLookahead) Refill();
+    const std::string_view text = Rest();
     size_t backslashes = 0;
     while (text[quote - 1 - backslashes] == '\\') ++backslashes;
-    from = quote + 1;
-    if (backslashes % 2 == 0) return from;
+    if (ClosesString(text.substr(from), backslashes % 2 == 1)) return from;
   }
 }
 
@@ -167,9 +187,17 @@ std::string RepairJson(std::string_view value) {
   std::string repaired;
   bool in_string = false;
   while (!value.empty()) {
-    size_t length = 1;
-    if (in_string) length = value.front() == '\\' ? EscapeLength(value) : CharacterLength(value);
-    if (value.front() == '"') in_string = !in_string;
+    size_t length = 1;  // Zero for a byte that must be escaped.
+    if (!in_string) {
+      in_string = value.front() == '"';
+    } else if (value.front() == '"') {
+      in_string = !ClosesString(value.substr(1), false);
+      length = in_string ? 0 : 1;
+    } else if (value.starts_with("\\\"") && ClosesString(value.substr(2), true)) {
+      length = 0;
+    } else {
+      length = value.front() == '\\' ? EscapeLength(value) : CharacterLength(value);
+    }
     if (length == 0) {
       absl::StrAppendFormat(&repaired, "\\u%04x", static_cast<uint8_t>(value.front()));
     }

@@ -48,8 +48,8 @@ class JsonSplitter {
   size_t position_ = 0;
 };
 
-// Mends what profilers write into strings unescaped: control characters, lone backslashes, and
-// bytes that are not UTF-8, which it reads as Latin-1.
+// Mends what profilers write into strings unescaped: control characters, quotes, lone backslashes,
+// and bytes that are not UTF-8, which it reads as Latin-1.
 std::string RepairJson(std::string_view value);
 
 }  // namespace traceanalyze

@@ -259,7 +259,8 @@ class NsysReader : ActivityTables {
   void AddNotes() {
     Rows graphs(database_, ActivityTable("GRAPH_TRACE"));
     graphs["start"];
-    if (graphs.Next()) {
+    while (graphs.Next()) {
+      ++builder_.losses()[Loss::kDroppedRecords];
       builder_.AddNote(
           "CUDA graphs were traced as a whole, so their kernels and copies are missing here. "
           "Record them with nsys profile --cuda-graph-trace=node.");

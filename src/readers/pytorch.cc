@@ -19,16 +19,19 @@ namespace {
 class PytorchDocument {
  public:
   PytorchDocument(JsonSplitter& splitter, std::string name, TraceBuilder& builder)
-      : splitter_(splitter), name_(std::move(name)), builder_(builder) {}
+      : splitter_(splitter), builder_(builder), events_(std::move(name), builder) {}
 
   // Returns whether the text held all of it.
   bool Read() {
     const bool whole = splitter_.Peek() == '[' ? ReadEvents() : ReadMembers();
-    if (events_) Finish();
+    if (is_trace()) Finish();
     return whole;
   }
 
-  bool is_trace() const { return events_.has_value(); }
+  bool is_trace() const {
+    return events_.has_begun() || (has_events_ && (has_profiler_keys_ || !has_spans_));
+  }
+  bool is_other_timeline() const { return is_our_export_ || has_spans_; }
   bool has_profiler_keys() const { return has_profiler_keys_; }
 
  private:
@@ -40,7 +43,8 @@ class PytorchDocument {
       const std::string key(*quoted_key);
       has_profiler_keys_ |= key == R"("schemaVersion")" || key == R"("deviceProperties")";
       if (key == R"("traceEvents")" && splitter_.Peek() == '[') {
-        if (!events_) events_.emplace(name_, builder_);
+        if (is_our_export_) return true;
+        has_events_ = true;
         if (!ReadEvents()) return false;
       } else if (const std::optional<std::string_view> value = splitter_.TakeValue()) {
         ReadMember(key, *value);
@@ -51,6 +55,7 @@ class PytorchDocument {
   }
 
   void ReadMember(std::string_view key, std::string_view value) {
+    if (key == R"("exportedBy")") is_our_export_ = value == R"("traceanalyze")";
     if (key == R"("deviceProperties")") devices_ = json_.Devices(value);
     if (key == R"("distributedInfo")") rank_ = json_.Rank(value);
     if (key == R"("baseTimeNanoseconds")") epoch_ = ParseJsonNumber(value).value_or(0);
@@ -63,15 +68,14 @@ class PytorchDocument {
       const std::optional<std::string_view> text = splitter_.TakeValue();
       if (!text) return false;
       const std::optional<PytorchEvent> event = json_.Event(*text);
-      if (!events_) {
-        // A bare array is a trace if it starts with an event.
-        if (!event || event->phase.empty()) return true;
-        events_.emplace(name_, builder_);
-      }
+      // A bare array holds events if it starts with one.
+      if (!has_events_ && (!event || event->phase.empty())) return true;
+      has_events_ = true;
       if (event) {
-        events_->Add(*event);
+        has_spans_ |= event->phase == "X";
+        events_.Add(*event);
       } else {
-        ++builder_.losses()[Loss::kMalformedRecords];
+        ++malformed_;
       }
     }
     splitter_.SkipCharacter();
@@ -80,14 +84,15 @@ class PytorchDocument {
 
   // The other members may come before the events or after them.
   void Finish() {
-    events_->Finish();
+    events_.Finish();
+    builder_.losses()[Loss::kMalformedRecords] += malformed_;
     builder_.SetEpoch(epoch_);
-    builder_.topology().process(events_->process()).rank = rank_;
+    builder_.topology().process(events_.process()).rank = rank_;
     for (Device& device : devices_) {
-      builder_.topology().DescribeDevice(events_->process(), std::move(device));
+      builder_.topology().DescribeDevice(events_.process(), std::move(device));
     }
     std::string& producer = builder_.source().producer = "PyTorch profiler";
-    if (events_->is_rocm()) {
+    if (events_.is_rocm()) {
       producer += ", ROCm";
     } else if (cuda_version_ > 0) {
       absl::StrAppendFormat(&producer, ", CUDA %d.%d", cuda_version_ / 1000,
@@ -96,10 +101,13 @@ class PytorchDocument {
   }
 
   JsonSplitter& splitter_;
-  std::string name_;
   TraceBuilder& builder_;
   PytorchJson json_;
-  std::optional<PytorchEvents> events_;
+  PytorchEvents events_;
+  uint64_t malformed_ = 0;
+  bool has_events_ = false;
+  bool has_spans_ = false;
+  bool is_our_export_ = false;
   bool has_profiler_keys_ = false;
   std::vector<Device> devices_;
   std::optional<int> rank_;
@@ -127,6 +135,10 @@ void ReadPytorchTrace(InputStream& input, TraceBuilder& builder) {
     if (!any_trace && !whole && !document.is_trace() && document.has_profiler_keys()) {
       throw InputError(input.path(), "is a PyTorch profiler trace that ends before its first event",
                        "Copy it again, or profile again.");
+    }
+    if (!any_trace && !document.is_trace() && document.is_other_timeline()) {
+      throw NotATrace(input.path(), "is a timeline, but not from the PyTorch profiler",
+                      "Record the program with traceanalyze run, or with Nsight Systems.");
     }
     if (!document.is_trace()) break;
     any_trace = true;

@@ -99,9 +99,10 @@ Correlation CorrelationIn(PytorchEvent::Number id) { return IsApplicable(id) ? *
 
 }  // namespace
 
-PytorchEvents::PytorchEvents(std::string source_name, TraceBuilder& builder) : builder_(builder) {
-  builder.BeginSource({.name = std::move(source_name), .format = "pytorch"});
-  process_ = builder.topology().AddProcess({});
+void PytorchEvents::Begin() {
+  if (has_begun()) return;
+  builder_.BeginSource({.name = source_name_, .format = "pytorch"});
+  process_ = builder_.topology().AddProcess({});
 }
 
 ThreadIndex PytorchEvents::ThreadOf(const PytorchEvent& event) {
@@ -139,7 +140,9 @@ void PytorchEvents::Add(const PytorchEvent& event) {
     process_names_[*event.pid] = event.given_name;
   }
   const Interval time = EventTime(event);
-  switch (CategoryOf(event)) {
+  const Category category = CategoryOf(event);
+  if (category != Category::kIgnored) Begin();
+  switch (category) {
     case Category::kCopy:
       return AddOp(event, CopyNamed(event.name, time));
     case Category::kMemset:
@@ -245,7 +248,12 @@ void PytorchEvents::AddRange(const PytorchEvent& event, Interval time, RangeKind
 }
 
 void PytorchEvents::Finish() {
+  Begin();
   for (auto& [op, correlation] : unsized_ops_) {
+    if (op.kind == OpKind::kCopy && call_sizes_[correlation] == 0) {
+      ++builder_.losses()[Loss::kMalformedRecords];
+      builder_.AddNote("The trace gives no size for some copies, which count as 0 bytes.");
+    }
     op.bytes = call_sizes_[correlation];
     builder_.AddOp(op, correlation);
   }

@@ -16,8 +16,12 @@ namespace traceanalyze {
 // Turns the events of one PyTorch trace, which is one process, into records.
 class PytorchEvents {
  public:
-  // Begins a source.
-  PytorchEvents(std::string source_name, TraceBuilder& builder);
+  PytorchEvents(std::string source_name, TraceBuilder& builder)
+      : source_name_(std::move(source_name)), builder_(builder) {}
+
+  // Other tools write this format too, so the source begins only with the first event of one of
+  // PyTorch's categories, or with Finish.
+  bool has_begun() const { return process_ != kNone; }
 
   ProcessIndex process() const { return process_; }
   bool is_rocm() const { return is_rocm_; }
@@ -26,6 +30,7 @@ class PytorchEvents {
   void Finish();
 
  private:
+  void Begin();
   ThreadIndex ThreadOf(const PytorchEvent& event);
   StreamKey StreamOf(const PytorchEvent& event) const;
   Index FrameNamed(std::string_view name);
@@ -36,8 +41,9 @@ class PytorchEvents {
   void AddRange(const PytorchEvent& event, Interval time, RangeKind kind);
   void AddNotes();
 
+  std::string source_name_;
   TraceBuilder& builder_;
-  ProcessIndex process_;
+  ProcessIndex process_ = kNone;
   absl::flat_hash_map<int64_t, std::string> process_names_;
   absl::flat_hash_map<StringId, Index> frames_;
 

@@ -118,6 +118,7 @@ class InputReader {
     std::vector<fs::path> skipped;
     for (const auto& [parent, files] : FilesUnder(folder)) {
       if (ReadRecordingAmong(files, parent)) {
+        NoteTracesBesideRecording(files);
         ++read;
         continue;
       }
@@ -153,6 +154,20 @@ class InputReader {
       ReadRecording(fs::canonical(named_after, error).filename().string(), unread, *builder_);
     }
     return found;
+  }
+
+  // They may be of the same run, which must not count twice.
+  void NoteTracesBesideRecording(const std::set<fs::path>& files) {
+    for (const fs::path& file : files) {
+      if (IsRecordingFile(file)) continue;
+      const InputStream input(file, options_.limits);
+      const std::string_view head = input.Head();
+      if (head.starts_with(kSqliteMagic) || head.starts_with(kNsysReportMagic) ||
+          (LooksLikeJson(head) && head.find(R"("schemaVersion")") != std::string_view::npos)) {
+        builder_->AddNote(absl::StrFormat(
+            "%s lies inside a recording, so it is read only if named.", file.filename().string()));
+      }
+    }
   }
 
   void ReadFile(const fs::path& file) {

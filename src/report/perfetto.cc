@@ -38,7 +38,8 @@ struct ViewerRow {
 class EventWriter {
  public:
   explicit EventWriter(std::ostream& out) : out_(out) {
-    out_ << R"({"displayTimeUnit":"ns","traceEvents":[)";
+    // The first key keeps analyze from taking this for a PyTorch trace.
+    out_ << R"({"exportedBy":"traceanalyze","displayTimeUnit":"ns","traceEvents":[)";
   }
   void Finish() { out_ << "\n]}\n"; }
 

@@ -10,4 +10,4 @@ traceanalyze_test(readers
     read_trace_test.cc
     recording_test.cc
   LIBRARIES traceanalyze_readers SQLite::SQLite3 ZLIB::ZLIB)
-add_dependencies(readers_test traceanalyze)
+add_dependencies(readers_test make_recording traceanalyze)

@@ -96,8 +96,10 @@ TEST(Nsys, ReadsThe2020Schema) {
 }
 
 TEST(Nsys, SaysHowToRecordWhatIsMissing) {
-  EXPECT_THAT(ReadNsys2025("CREATE TABLE CUPTI_ACTIVITY_KIND_GRAPH_TRACE AS SELECT 1 start;").notes,
-              Contains(HasSubstr("--cuda-graph-trace=node")));
+  const Trace whole_graphs =
+      ReadNsys2025("CREATE TABLE CUPTI_ACTIVITY_KIND_GRAPH_TRACE AS SELECT 1 start;");
+  EXPECT_TRUE(whole_graphs.losses.Any());
+  EXPECT_THAT(whole_graphs.notes, Contains(HasSubstr("--cuda-graph-trace=node")));
   const Trace without_events = ReadNsys2025("DROP TABLE CUPTI_ACTIVITY_KIND_CUDA_EVENT;");
   EXPECT_FALSE(without_events.facts.events);
   EXPECT_THAT(without_events.notes, Contains(HasSubstr("--cuda-event-trace")));

@@ -83,6 +83,13 @@ TEST(Pytorch, TakesARocmCopysSizeFromItsCall) {
   EXPECT_EQ(trace.streams.at(0).kind, StreamKind::kUnknown);
 }
 
+TEST(Pytorch, OwnsUpToACopyWithNoSize) {
+  const Trace trace = ReadContents(Replaced(Pytorch2025(), R"("bytes": 4096)", R"("b": 1)"));
+  EXPECT_EQ(trace.ops.size(), 3U);
+  EXPECT_TRUE(trace.losses.Any());
+  EXPECT_THAT(trace.notes, Contains(HasSubstr("no size")));
+}
+
 TEST(Pytorch, ReadsAFileHoweverItWasSaved) {
   const std::string clean = Pytorch2025();
   std::string utf16 = "\xff\xfe";
@@ -120,7 +127,8 @@ TEST(Pytorch, MendsNamesThatWereNotEscaped) {
   const std::pair<std::string, std::string> names[] = {
       {"two\nlines\x01", "two\nlines\x01"}, {"caf\xe9 é", "café é"},
       {R"(C:\Users\me)", R"(C:\Users\me)"}, {R"(\ud83d\ude00 \ud83d)", R"(😀 \ud83d)"},
-      {R"(say \"[hi\")", R"(say "[hi")"},
+      {R"(say \"[hi\")", R"(say "[hi")"},   {R"(a 5" disk)", R"(a 5" disk)"},
+      {R"(C:\work\)", R"(C:\work\)"},       {R"(\"a\", \"b\", )", R"("a", "b", )"},
   };
   for (const auto& [written, meant] : names) {
     const Trace trace = ReadContents(Replaced(Pytorch2025(), "scale", written));

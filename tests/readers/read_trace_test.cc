@@ -72,6 +72,26 @@ TEST(ReadTrace, NamesWhatElseAFileIs) {
   EXPECT_THAT(RefusalOfPath(folder.path() / "absent"), HasSubstr("absent does not exist"));
 }
 
+TEST(ReadTrace, TakesNoOtherTimelineForPytorchs) {
+  const std::string trace = SourceRoot() / "tests/fixtures/imports/pytorch-2025.json";
+  const std::string timelines[] = {
+      RunTraceanalyze({"analyze", trace, "--format", "perfetto"}).out,
+      R"({"traceEvents": [{"ph": "X", "name": "MemcpyH2D", "ts": 1, "dur": 2}]})"};
+  for (const std::string& timeline : timelines) {
+    EXPECT_THAT(RefusalOf(timeline), HasSubstr("not from the PyTorch profiler"));
+  }
+  EXPECT_EQ(RefusalOf(R"({"traceEvents": []})"), "accepted");
+}
+
+TEST(ReadTrace, SaysThatATraceInsideARecordingWasNotRead) {
+  const ScratchFolder folder;
+  RunProgram({BuildRoot() / "bench/make_recording", "storm", "40", folder.path() / "a.tarec"});
+  folder.Write("b.json", ImportFixture("pytorch-2025.json"));
+  const Trace trace = ReadPath(folder.path());
+  EXPECT_EQ(trace.sources.size(), 1U);
+  EXPECT_THAT(trace.notes, Contains(HasSubstr("b.json")));
+}
+
 TEST(ReadTrace, RefusesInputPastALimit) {
   const std::string trace = ImportFixture("pytorch-2025.json");
   const std::string padded = Gzipped(Replaced(trace, "[\n", "[" + std::string(kMiB, ' ')));
