@@ -69,14 +69,44 @@ double ShareOfPath(const Report& report, const std::string& key) {
   return part == parts.end() ? 0 : Share(part->duration, report.scope.window.duration());
 }
 
-// The busy share of the device where it is largest.
+// "93% of the time", for the device where that is largest.
 template <typename TimeOf>
-std::string BusiestShare(const Occupancy& occupancy, TimeOf time_of) {
+std::string BusiestShare(const Report& report, TimeOf time_of) {
   Nanos most = 0;
-  for (const DeviceOccupancy& device : occupancy.devices) {
+  for (const DeviceOccupancy& device : report.Judged().devices) {
     most = std::max(most, time_of(device.busy));
   }
-  return BusyPercent(most, occupancy);
+  return BusyPercent(most, report.Judged()) +
+         (report.HasStartup() ? " of the steady state" : " of the time");
+}
+
+std::string UnfaultedPhrase(const Report& report, bool could_overlap_more) {
+  if (could_overlap_more || report.diagnosis.confidence == Confidence::kLow)
+    return "no fault found";
+  return report.hazards.empty() ? "nothing to fix" : "no time to save";
+}
+
+std::string HostBoundSentence(const Report& report) {
+  const std::string busy =
+      "has work for only " + BusiestShare(report, [](auto& times) { return times.any; });
+  if (std::ranges::count(report.diagnosis.inferences, "paced_steps", &Tally::key) > 0) {
+    return "Paced from outside: the steps keep a fixed period, and the GPU " + busy + ".";
+  }
+  if (report.idle && Share(report.idle->in_data_loader, report.idle->duration) > 0.5) {
+    return "Host-bound: the data loader is the limit. The GPU " + busy + ".";
+  }
+  return "Host-bound, " + UnfaultedPhrase(report, false) + " in the transfers: the GPU " + busy +
+         ".";
+}
+
+// Whether some GPU would be busy for a fifth less of the time if its uploads, downloads and
+// kernels all ran at once.
+bool TakesTurns(const Occupancy& occupancy) {
+  return std::ranges::any_of(occupancy.devices, [&](const DeviceOccupancy& device) {
+    const BusyTimes& busy = device.busy;
+    const Nanos longest = std::max({busy.upload, busy.download, busy.kernel});
+    return Share(busy.kernel + busy.exposed() - longest, occupancy.window.duration()) > 0.2;
+  });
 }
 
 std::string HealthySentence(const Report& report) {
@@ -85,28 +115,24 @@ std::string HealthySentence(const Report& report) {
         "This trace cannot tell what the limit is: %s of its time is unexplained.",
         FormatPercent(unexplained));
   }
+  const Verdict& verdict = report.diagnosis.verdict;
+  if (verdict.bound_by == Bound::kHost) return HostBoundSentence(report);
 
-  const Occupancy& judged = report.Judged();
-  const std::string of = report.HasStartup() ? "of the steady state" : "of the time";
-  const std::string advice = !report.hazards.empty()                           ? "no time to save"
-                             : report.diagnosis.confidence == Confidence::kLow ? "no fault found"
-                                                                               : "nothing to fix";
-  switch (report.diagnosis.verdict.bound_by) {
-    case Bound::kLink:
-      return absl::StrFormat("Link-bound, %s: copies are running %s %s.", advice,
-                             BusiestShare(judged, [](auto& busy) { return busy.link(); }), of);
-    case Bound::kCompute:
-      return absl::StrFormat("Compute-bound, %s: kernels are running %s %s.", advice,
-                             BusiestShare(judged, [](auto& busy) { return busy.kernel; }), of);
-    default:
-      if (report.idle && Share(report.idle->in_data_loader, report.idle->duration) > 0.5) {
-        return absl::StrFormat(
-            "Host-bound: the data loader is the limit. The GPU has work for only %s %s.",
-            BusiestShare(judged, [](auto& busy) { return busy.any; }), of);
-      }
-      return absl::StrFormat("Host-bound, %s in the transfers: the GPU has work for only %s %s.",
-                             advice, BusiestShare(judged, [](auto& busy) { return busy.any; }), of);
-  }
+  const bool could_overlap_more = verdict.floor > 0 &&
+                                  Share(verdict.floor, report.scope.window.duration()) < 0.7 &&
+                                  TakesTurns(report.Judged());
+  const std::string unfaulted = UnfaultedPhrase(report, could_overlap_more);
+  std::string sentence =
+      verdict.bound_by == Bound::kLink
+          ? absl::StrFormat("Link-bound, %s: copies are running %s.", unfaulted,
+                            BusiestShare(report, [](auto& busy) { return busy.link(); }))
+          : absl::StrFormat("Compute-bound, %s: kernels are running %s.", unfaulted,
+                            BusiestShare(report, [](auto& busy) { return busy.kernel; }));
+  if (!could_overlap_more) return sentence;
+  return sentence +
+         " But copies and kernels take turns: with independent chunks that overlap perfectly, it "
+         "would take " +
+         FormatDuration(verdict.floor) + ".";
 }
 
 }  // namespace

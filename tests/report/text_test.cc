@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "readers/read_trace.h"
 #include "report/analyzed.h"
+#include "report/narrative.h"
 #include "report/phrases.h"
 #include "support/sample_hazard.h"
 
@@ -44,11 +45,25 @@ TEST(TextReport, LeavesAHealthyProgramAlone) {
 }
 
 TEST(TextReport, SaysWhatAnIdleGpuWaitsFor) {
-  SampleRun run = {.host_microseconds = 5000};
+  SampleRun run = {.host_microseconds = 5000, .seed = 1};
   EXPECT_THAT(Analyzed(run.Trace()),
               ContainsRegex("Host-bound, nothing.*reach.*cudaMemcpyAsync.*train.py:41"));
   run.range = "enumerate(DataLoader)#_Iter.__next__";
   EXPECT_THAT(Analyzed(run.Trace()), HasSubstr("the data loader is the limit"));
+}
+
+TEST(TextReport, SaysWhatOverlapWouldGiveWhereNoRuleApplies) {
+  const std::string text = Analyzed(SampleRun{.steps = 1, .batch_bytes = 12 << 20}.Trace());
+  EXPECT_THAT(text, ContainsRegex("no fault found.*take.turns.*would take.600.µs"));
+}
+
+TEST(TextReport, SaysWhenALoopIsPacedFromOutside) {
+  const ScratchFolder folder;
+  const Trace trace =
+      ReadTrace({{folder.Write("t.json", SampleRun{.host_microseconds = 5000}.Trace())}});
+  Report report = MakeReport(trace, std::nullopt, {});
+  report.diagnosis.inferences = {{"paced_steps", "steps that keep a period", 12}};
+  EXPECT_THAT(VerdictSentence(report), ::testing::StartsWith("Paced from outside"));
 }
 
 TEST(TextReport, DrawsTheMedianOfManySteps) {
