@@ -4,11 +4,13 @@ traceanalyze_library(analysis
     idle.cc
     intervals.cc
     occupancy.cc
+    pacing.cc
     repetition.cc
     scope.cc
     site.cc
+    step_bounds.cc
     steps.cc
-  LIBRARIES traceanalyze_trace)
+  LIBRARIES traceanalyze_trace absl::function_ref)
 
 add_subdirectory(graph)
 add_subdirectory(replay)

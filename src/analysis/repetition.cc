@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "base/statistics.h"
 
@@ -70,6 +71,18 @@ void Measure(std::span<const uint32_t> symbols, Division& division) {
   }
 }
 
+// Whether the iterations of the usual length take most of the loop's time. Those of an inner loop
+// may not, however many they are.
+bool FillsItsTime(const Division& division, absl::FunctionRef<Nanos(size_t)> time_of) {
+  const std::vector<uint32_t>& marks = division.marks;
+  Nanos usual = 0;
+  for (size_t turn = 0; turn + 1 < marks.size(); ++turn) {
+    if (!IsAbout(marks[turn + 1] - marks[turn], division.period)) continue;
+    usual += time_of(marks[turn + 1]) - time_of(marks[turn]);
+  }
+  return usual >= (time_of(marks.back()) - time_of(marks.front())) / 3 * 2;
+}
+
 // The marker may be anywhere in the body, but the loop stops where its body ends.
 std::vector<size_t> Align(std::span<const uint32_t> symbols, Division division) {
   std::vector<uint32_t>& marks = division.marks;
@@ -93,7 +106,8 @@ std::vector<size_t> Align(std::span<const uint32_t> symbols, Division division) 
 
 }  // namespace
 
-std::vector<size_t> FindIterations(std::span<const uint32_t> symbols) {
+std::vector<size_t> FindIterations(std::span<const uint32_t> symbols,
+                                   absl::FunctionRef<Nanos(size_t)> time_of) {
   if (symbols.size() < kFewestIterations) return {};
   const std::vector<uint32_t> markers = ChooseMarkers(symbols);
   std::vector<Division> divisions(markers.size());
@@ -114,9 +128,13 @@ std::vector<size_t> FindIterations(std::span<const uint32_t> symbols) {
 
   // Epochs cover as much as their steps do, and the steps are wanted. Layers cover less.
   Division* best = nullptr;
+  std::pair<bool, size_t> best_rank;
   for (Division& division : divisions) {
     if (division.covered < most_covered - most_covered / 50) continue;
-    if (best == nullptr || division.period < best->period) best = &division;
+    const std::pair rank = {!FillsItsTime(division, time_of), division.period};
+    if (best != nullptr && rank >= best_rank) continue;
+    best = &division;
+    best_rank = rank;
   }
   return Align(symbols, std::move(*best));
 }

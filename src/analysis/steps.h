@@ -13,13 +13,13 @@ namespace traceanalyze {
 // start-up, and are left out.
 struct Steps {
   std::optional<std::string> range;  // The repeated range's name; none if found by repetition.
-  Interval issued;                   // When the host issued the steps' work.
   // Consecutive. Each ends with its last GPU operation, however far ahead the host was.
   std::vector<Interval> times;
-  // Those that issue about as much as most do. An evaluation pass between epochs is no slow step.
-  std::vector<bool> is_typical;
+  std::vector<CallIndex> first_calls;  // That issue work, of each step that has any.
 
-  Interval steady() const { return {times.front().start, times.back().end}; }
+  // The steps, and what follows them too if that is real work, such as an evaluation.
+  Interval steady;
+  Interval issued;  // When the host issued that work.
 };
 
 // Finds steps from repeated ranges or else from the repeating sequence of operations, in the

@@ -4,8 +4,9 @@
 
 namespace traceanalyze {
 
-void StateConfidence(const RunModel& model, const Forecaster& forecaster, double unexplained,
+void StateConfidence(const Evidence& evidence, const Forecaster& forecaster, double unexplained,
                      Diagnosis& diagnosis) {
+  const RunModel& model = evidence.model;
   const GraphTallies& tallies = model.graph.tallies;
   diagnosis.anomalies = {
       {"missing_calls", "operations whose call is not in the trace", tallies.missing_calls},
@@ -26,6 +27,8 @@ void StateConfidence(const RunModel& model, const Forecaster& forecaster, double
       {"host_waits", "targets of host waits", tallies.inferred_host_waits},
       {"thread_handoffs", "hand-offs between threads", tallies.inferred_handoffs},
       {"host_functions", "durations of host functions", tallies.inferred_callbacks},
+      {"paced_steps", "steps paced from outside, where a fix shortens latency but not the run",
+       evidence.is_paced ? evidence.steps->times.size() : 0},
   };
   for (std::vector<Tally>* list : {&diagnosis.anomalies, &diagnosis.inferences}) {
     std::erase_if(*list, [](const Tally& tally) { return tally.count == 0; });

@@ -7,7 +7,7 @@ namespace traceanalyze {
 
 // Sets the diagnosis's anomalies, inferences and confidence. `unexplained` is that share of the
 // critical path.
-void StateConfidence(const RunModel& model, const Forecaster& forecaster, double unexplained,
+void StateConfidence(const Evidence& evidence, const Forecaster& forecaster, double unexplained,
                      Diagnosis& diagnosis);
 
 }  // namespace traceanalyze

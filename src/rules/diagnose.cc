@@ -90,7 +90,7 @@ DiagnosedTrace Diagnose(const Trace& trace, const Scope& scope, const DiagnosisO
       .floor_resource = floor.key};
   diagnosis.replay = forecaster.check();
   diagnosis.links = model.links;
-  StateConfidence(model, forecaster, unexplained, diagnosis);
+  StateConfidence(evidence, forecaster, unexplained, diagnosis);
 
   for (const Assumption& assumption : assumptions) {
     for (WhatIf& what_if : Answer(assumption, evidence, faults, forecaster)) {

@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "analysis/pacing.h"
+
 namespace traceanalyze {
 
 Evidence::Evidence(const RunModel& run, std::optional<Steps> found_steps)
@@ -11,6 +13,7 @@ Evidence::Evidence(const RunModel& run, std::optional<Steps> found_steps)
       trace(run.trace),
       graph(run.graph),
       steps(std::move(found_steps)),
+      is_paced(steps && IsPaced(trace, *steps)),
       issued_(steps ? steps->issued : Interval{0, std::numeric_limits<Nanos>::max()}),
       issuing_calls_(trace.processes.size()) {
   for (OpIndex op = 0; op < trace.ops.size(); ++op) {

@@ -17,9 +17,10 @@ class Evidence {
   const Trace& trace;
   const WaitGraph& graph;
   const std::optional<Steps> steps;
+  const bool is_paced;  // The steps start when something outside the program says.
 
   // The steady state where there are steps, and otherwise the window.
-  Interval judged_time() const { return steps ? steps->steady() : model.scope.window; }
+  Interval judged_time() const { return steps ? steps->steady : model.scope.window; }
 
   // Whether a call, or an operation by its call, can be at fault: it is in the scope and the graph,
   // and neither start-up nor tear-down.

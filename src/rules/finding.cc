@@ -18,11 +18,6 @@ constexpr size_t kMostSites = 8;
 
 using SiteKey = std::pair<uint64_t, std::string_view>;
 
-// A wait that makes a copy blocking is reported as the copy.
-CallIndex CallToShow(const Evidence& evidence, const Occurrence& at) {
-  return at.op == kNone ? at.call : evidence.trace.ops[at.op].call;
-}
-
 SiteKey KeyOfSite(const Evidence& evidence, const SiteLocator& locator, const Occurrence& at) {
   const bool is_copy = at.op != kNone && evidence.trace.ops[at.op].kind == OpKind::kCopy;
   return {locator.KeyOf(CallToShow(evidence, at)),

@@ -25,6 +25,14 @@ constexpr double kRunMargin = 0.04;
 
 constexpr char kCircular[] = "in that program, some work would wait for itself";
 
+// No step starts sooner than it did, whatever is saved before it.
+void KeepPace(const Evidence& evidence, Edit& edit) {
+  for (const CallIndex call : evidence.steps->first_calls) {
+    edit.Add(evidence.graph.nodes_of_call[call].first,
+             Edge{.from = kOrigin, .lag = evidence.trace.calls[call].time.start});
+  }
+}
+
 bool HasBulkCopy(const RunModel& model) {
   for (OpIndex op = 0; op < model.trace.ops.size(); ++op) {
     if (model.scope.has_op[op] && IsBulkCopy(model.trace.ops[op])) return true;
@@ -49,7 +57,8 @@ Forecaster::Forecaster(const Evidence& evidence, double unexplained) : evidence_
   } else if (unexplained > kMostUnexplained) {
     doubt_ = FormatPercent(unexplained) + " of the critical path is unexplained";
   }
-  baseline_ = model.slowed_by_recording.empty() ? check_.duration : *Replay(model, EditFor({}));
+  baseline_ = model.slowed_by_recording.empty() && !evidence.is_paced ? check_.duration
+                                                                      : *Replay(model, EditFor({}));
   if (!doubt_ && HasBulkCopy(model)) {
     for (const LinkVariant variant : {Pessimistic, Optimistic}) {
       variants_.emplace_back(variant, *Replay(model, EditFor({}, variant)));
@@ -62,6 +71,7 @@ Edit Forecaster::EditFor(const Scenario& scenario) const { return EditFor(scenar
 Edit Forecaster::EditFor(const Scenario& scenario, LinkVariant variant) const {
   Edit edit(evidence_.model);
   RemoveRecording(evidence_.model, edit);
+  if (evidence_.is_paced) KeepPace(evidence_, edit);
   if (variant != nullptr)
     std::ranges::transform(evidence_.model.links, edit.links.begin(), variant);
   if (scenario.reshape) scenario.reshape(edit);

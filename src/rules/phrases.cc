@@ -42,13 +42,13 @@ std::string NameCall(const Evidence& evidence, CallIndex index) {
 }
 
 std::string TellHostWait(const Evidence& evidence, const Occurrence& occurrence) {
-  std::string text =
-      absl::StrFormat("%s held its thread for %s", NameCall(evidence, occurrence.call),
-                      FormatDuration(occurrence.blocked));
-  const Nanos entered = evidence.trace.calls[occurrence.call].time.start;
+  const CallIndex call = CallToShow(evidence, occurrence);
+  std::string text = absl::StrFormat("%s held its thread for %s", NameCall(evidence, call),
+                                     FormatDuration(occurrence.blocked));
+  const Nanos entered = evidence.trace.calls[call].time.start;
   if (occurrence.blocker != kNone) {
     const Op& blocker = evidence.trace.ops[occurrence.blocker];
-    if (blocker.call == occurrence.call) {
+    if (blocker.call == call) {
       text += " over " + NameOp(evidence, occurrence.blocker);
     } else if (blocker.time.end > entered) {
       text += ", waiting for " + NameOp(evidence, occurrence.blocker);

@@ -20,6 +20,11 @@ struct Occurrence {
   Nanos blocked = 0;
 };
 
+// A copy and the wait that follows it are one occurrence, which is reported as the copy.
+inline CallIndex CallToShow(const Evidence& evidence, const Occurrence& at) {
+  return at.op == kNone ? at.call : evidence.trace.ops[at.op].call;
+}
+
 using Occurrences = std::span<const Occurrence>;
 
 // A cause of lost time. A rule only finds its fault and says what the fixed program does instead;

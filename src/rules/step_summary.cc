@@ -18,7 +18,7 @@ std::map<std::string, Nanos> TimeByKey(const Blame& blame, Interval time) {
 
 // What the worst step spent most on beyond what the others do on average.
 TimePart FindExcess(const Steps& steps, Interval worst, const Blame& blame) {
-  std::map<std::string, Nanos> in_all = TimeByKey(blame, steps.steady());
+  std::map<std::string, Nanos> in_all = TimeByKey(blame, steps.steady);
   const auto others = std::max<Nanos>(1, static_cast<Nanos>(steps.times.size()) - 1);
   TimePart excess;
   for (const auto& [key, in_worst] : TimeByKey(blame, worst)) {
@@ -31,23 +31,19 @@ TimePart FindExcess(const Steps& steps, Interval worst, const Blame& blame) {
 }  // namespace
 
 StepSummary SummarizeSteps(const Steps& steps, Interval window, const Blame& blame) {
-  std::vector<Nanos> durations;
-  auto worst = steps.times.end();
-  for (auto step = steps.times.begin(); step != steps.times.end(); ++step) {
-    if (!steps.is_typical[step - steps.times.begin()]) continue;
-    durations.push_back(step->duration());
-    if (worst == steps.times.end() || step->duration() > worst->duration()) worst = step;
-  }
+  std::vector<Nanos> durations(steps.times.size());
+  std::ranges::transform(steps.times, durations.begin(), &Interval::duration);
+  const auto worst = std::ranges::max_element(steps.times, {}, &Interval::duration);
   return {.found_by = steps.range ? "range" : "repetition",
           .name = steps.range.value_or(""),
           .count = steps.times.size(),
-          .steady = steps.steady(),
+          .steady = steps.steady,
           .median = Quantile(durations, 0.5),
           .p99 = Quantile(durations, 0.99),
           .worst = *worst,
           .worst_number = static_cast<uint64_t>(worst - steps.times.begin()) + 1,
           .worst_cause = FindExcess(steps, *worst, blame),
-          .startup = blame.BreakDown(blame.Within({window.start, steps.steady().start})),
+          .startup = blame.BreakDown(blame.Within({window.start, steps.steady.start})),
           .steps = steps.times,
           .issued = steps.issued};
 }

@@ -56,6 +56,13 @@ TEST(Assume, AnotherLinkRate) {
               ::testing::ElementsAre(IsAboutAsLongAs(TimeOf(OnStreams(4, 2 * kChunk)))));
 }
 
+TEST(Assume, ALinkSlowerThanStaging) {
+  const Trace trace =
+      Record([](SimulatedCuda& cuda) { cuda.Upload(SimulatedCuda::kLegacy, kChunk, kPageable); });
+  EXPECT_THAT(Assume(trace, "link=1GB/s"),
+              ::testing::ElementsAre(IsAboutAsLongAs(20 * kMillisecond)));
+}
+
 TEST(Assume, ASetOfFixes) {
   const Trace trace = Record(Pipeline({MemoryKind::kPageable, true}));
   EXPECT_THAT(Assume(trace, "fix=pageable-copy"),

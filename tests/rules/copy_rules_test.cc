@@ -182,6 +182,13 @@ TEST(SlowCopy, TakesASlowLinkAsItIsWithoutACalibration) {
   EXPECT_THAT(DiagnosisOf(trace).findings, ::testing::IsEmpty());
 }
 
+TEST(SlowCopy, IsNotJudgedByOneImpossiblyShortRecord) {
+  EXPECT_TRUE(DoesNotWarnOf("slow-copy", [](SimulatedCuda& cuda) {
+    Uploads(kChunk, {})(cuda);
+    cuda.Upload(SimulatedCuda::kLegacy, kChunk, {.slowdown = 0.1});
+  }));
+}
+
 TEST(SlowCopy, IgnoresAThirdOfTheRate) {
   EXPECT_TRUE(DoesNotWarnOf("slow-copy", Uploads(kChunk, {.row_bytes = 64, .slowdown = 3})));
 }

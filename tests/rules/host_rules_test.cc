@@ -48,6 +48,17 @@ TEST(HostSync, SavesTheHostWorkThatCouldHaveRunAhead) {
   EXPECT_NEAR(diagnosis.findings.at(0).saving.estimate->expected, 70 * kMillisecond, kMillisecond);
 }
 
+TEST(HostSync, CountsAReadBackAndItsWaitOnce) {
+  const Diagnosis diagnosis = DiagnosisOf(Pipeline({}, [](SimulatedCuda& cuda, StreamIndex stream) {
+    cuda.Download(stream, 4, kPageable);
+    cuda.SynchronizeStream(stream);
+  }));
+  const Finding& finding = diagnosis.findings.at(0);
+  EXPECT_EQ(finding.count, kChunks - 1);
+  ASSERT_EQ(finding.sites.size(), 1);
+  EXPECT_NEAR(finding.sites[0].saving.estimate->expected, 14 * kMillisecond, kMillisecond / 4);
+}
+
 TEST(HostSync, IgnoresTheFinalWaits) {
   const Diagnosis diagnosis = DiagnosisOf([](SimulatedCuda& cuda) {
     Pipeline()(cuda);
@@ -99,6 +110,17 @@ TEST_P(MemoryChurn, HoistingRestoresThePipeline) {
     cuda.Manage(GetParam().acquire, 400 * kMicrosecond);
   });
   EXPECT_TRUE(PredictsFix(GetParam().rule, faulty, Pipeline()));
+}
+
+TEST_P(MemoryChurn, IsFoundInALoopOfCopiesAlone) {
+  const Diagnosis diagnosis = DiagnosisOf([&](SimulatedCuda& cuda) {
+    for (int chunk = 0; chunk < kChunks; ++chunk) {
+      cuda.Manage(GetParam().acquire, 5 * kMillisecond);
+      cuda.Upload(SimulatedCuda::kLegacy, kChunk);
+      cuda.Manage(GetParam().release, kMillisecond);
+    }
+  });
+  EXPECT_EQ(WarningsOf(diagnosis).at(0), GetParam().rule);
 }
 
 TEST_P(MemoryChurn, IgnoresSetUpAndTearDown) {

@@ -145,6 +145,23 @@ TEST(Replay, InfersTheEventsThatASourceLacks) {
   EXPECT_EQ(diagnosis.inferences[0].count, kChunks);
 }
 
+TEST(Replay, KeepsAnUnknownWaitThatWasAlreadyMet) {
+  Trace trace = Record([](SimulatedCuda& cuda) {
+    const std::vector<StreamIndex> streams = cuda.CreateStreams(2);
+    for (int chunk = 0; chunk < kChunks; ++chunk) {
+      cuda.Upload(streams[0], kChunk, kPageable);
+      cuda.WaitForEvent(streams[1], cuda.RecordEvent(streams[0]));
+      cuda.Launch(streams[1], kMillisecond);
+      cuda.SynchronizeStream(streams[1]);
+    }
+  });
+  const auto saving = [&] { return DiagnosisOf(trace).findings.at(0).saving.estimate->expected; };
+  const Nanos known = saving();
+  trace.facts.events = false;
+  for (Call& call : trace.calls) call.stream = call.event_record = kNone;
+  EXPECT_NEAR(saving(), known, kMillisecond / 10);
+}
+
 TEST(Replay, LetsARangeWaitForWorkIssuedBeforeIt) {
   SimulatedCuda cuda;
   cuda.Launch(SimulatedCuda::kLegacy, 10 * kMillisecond);

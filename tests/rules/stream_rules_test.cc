@@ -89,6 +89,16 @@ TEST(SingleStream, AndBlockingCopiesMaskEachOther) {
               kMillisecond / 5);
 }
 
+TEST(SingleStream, IsFoundInEachOfTwoPhases) {
+  const Diagnosis diagnosis = DiagnosisOf([](SimulatedCuda& cuda) {
+    for (const StreamIndex stream : cuda.CreateStreams(2)) {
+      for (int chunk = 0; chunk < kChunks; ++chunk) RunChunk(cuda, stream);
+      cuda.SynchronizeDevice();
+    }
+  });
+  EXPECT_THAT(WarningsOf(diagnosis), ::testing::ElementsAre("single-stream"));
+}
+
 TEST(SingleStream, IgnoresASingleChunk) {
   EXPECT_TRUE(DoesNotWarnOf("single-stream", InOneStream(1, kChunk, kMillisecond)));
 }
@@ -124,6 +134,15 @@ Program WithBuffers(size_t buffers, size_t chunks = kChunks, uint64_t bytes = kC
 TEST(BufferReuse, TooFewBuffersStallAPipeline) {
   EXPECT_TRUE(PredictsFix("buffer-reuse", WithBuffers(1), WithBuffers(3)));
   EXPECT_TRUE(PredictsFix("buffer-reuse", WithBuffers(2), WithBuffers(3)));
+}
+
+TEST(BufferReuse, APipelineOfStagesStillHasChunksToAssumeAbout) {
+  const Diagnosis diagnosis =
+      DiagnosisOf(Record(WithBuffers(3)), {.assumptions = {"streams=1", "engines=1"}});
+  for (const size_t serial : {0, 1}) {
+    EXPECT_NEAR(diagnosis.what_ifs.at(serial).duration.estimate->expected, 24 * kMillisecond,
+                kMillisecond / 4);
+  }
 }
 
 TEST(BufferReuse, IgnoresASingleReuse) {
@@ -230,6 +249,15 @@ TEST(QueueAliasing, IgnoresAsManyStreamsAsQueues) {
 
 TEST(QueueAliasing, IgnoresKernelsThatFillTheGpuAnyway) {
   EXPECT_TRUE(DoesNotWarnOf("queue-aliasing", TwoKernelsInEach(24, {}), kEightQueues));
+}
+
+TEST(QueueAliasing, IgnoresKernelsThatFillTheGpuTogether) {
+  // They take turns as if each filled it, which with these grids any two do.
+  Trace trace = Record(TwoKernelsInEach(16, {}), {.queues = 16});
+  trace.processes[0].cuda_settings.clear();
+  for (Op& op : trace.ops) op.count = 60;
+  const Diagnosis diagnosis = DiagnosisOf(trace);
+  EXPECT_THAT(WarningsOf(diagnosis), ::testing::IsEmpty());
 }
 
 TEST(QueueAliasing, IgnoresStreamsChainedByEvents) {

@@ -167,6 +167,64 @@ TEST(Steps, DoNotTakeOnePhaseOfARangeForItsSteadyState) {
   EXPECT_THAT(WarningsOf(diagnosis), ::testing::ElementsAre("lazy-loading"));
 }
 
+TEST(Steps, AreNotTheLoadingOfWeights) {
+  const Diagnosis diagnosis = OfWholeRun([](SimulatedCuda& cuda) {
+    for (int weights = 0; weights < 300; ++weights)
+      cuda.Upload(SimulatedCuda::kLegacy, 256 * kKiB, kPageable);
+    Repeat(5, [](SimulatedCuda& gpu, int) { TrainingStep(gpu); })(cuda);
+  });
+  ASSERT_TRUE(diagnosis.steps);
+  EXPECT_EQ(diagnosis.steps->count, 5);
+  EXPECT_THAT(WarningsOf(diagnosis), ::testing::IsEmpty());
+}
+
+TEST(Steps, DoNotHideRealWorkAfterThem) {
+  const Diagnosis diagnosis = OfWholeRun([](SimulatedCuda& cuda) {
+    Repeat(20, [](SimulatedCuda& gpu, int) { TrainingStep(gpu); })(cuda);
+    for (int batch = 0; batch < 10; ++batch) {
+      cuda.Upload(SimulatedCuda::kLegacy, kChunk, kPageable);
+      cuda.Launch(SimulatedCuda::kLegacy, kMillisecond, {.name = "evaluate"});
+    }
+  });
+  EXPECT_THAT(WarningsOf(diagnosis), ::testing::Contains("pageable-copy"));
+}
+
+TEST(Steps, ShowAStallThatIssuesWorkOfItsOwn) {
+  const Diagnosis diagnosis = OfWholeRun(Repeat(50, [](SimulatedCuda& cuda, int number) {
+    cuda.BeginRange("ProfilerStep#" + std::to_string(number));
+    TrainingStep(cuda);
+    for (int saved = 0; number == 29 && saved < 40; ++saved)
+      cuda.Download(SimulatedCuda::kLegacy, kChunk, kPageable);
+    cuda.EndRange();
+  }));
+  EXPECT_EQ(diagnosis.steps.value().worst_number, 30);
+  EXPECT_EQ(diagnosis.steps->worst_cause.key, "staging");
+}
+
+TEST(Steps, DoNotCallASlowPhaseStartUp) {
+  const Diagnosis diagnosis = OfWholeRun(Repeat(100, [](SimulatedCuda& cuda, int number) {
+    cuda.Work(number < 45 ? 30 * kMillisecond : 0);
+    TrainingStep(cuda);
+  }));
+  EXPECT_GE(diagnosis.steps.value().count, 95);
+}
+
+TEST(Steps, PacedFromOutsideGainNothingFromAFix) {
+  // A frame's own time varies, and the pause before the next makes up for it or does not.
+  const auto frames = [](bool keeps_time) {
+    return OfWholeRun(Repeat(30, [=](SimulatedCuda& cuda, int number) {
+      const Nanos extra = number * 7 % 10 * 200 * kMicrosecond;
+      cuda.Upload(SimulatedCuda::kLegacy, kMiB);
+      cuda.Launch(SimulatedCuda::kLegacy, 3 * kMillisecond + extra);
+      cuda.SynchronizeDevice();
+      cuda.Work(24 * kMillisecond - (keeps_time ? extra : 0));
+    }));
+  };
+  EXPECT_EQ(frames(true).verdict.bound_by, Bound::kHost);
+  EXPECT_EQ(frames(true).inferences.at(0).key, "paced_steps");
+  EXPECT_THAT(WarningsOf(frames(false)), ::testing::ElementsAre("host-sync"));
+}
+
 TEST(Steps, AreNotSeenInWorkThatNeverRepeats) {
   const Diagnosis diagnosis = OfWholeRun(Repeat(30, [](SimulatedCuda& cuda, int number) {
     cuda.Launch(SimulatedCuda::kLegacy, kMillisecond, {.name = std::to_string(number)});
@@ -184,7 +242,8 @@ TEST(Iterations, AreTheStepsAndNeitherTheEpochsNorTheLayers) {
     }
     if (epoch < 3) symbols.push_back(6);
   }
-  const std::vector<size_t> bounds = FindIterations(symbols);
+  const std::vector<size_t> bounds =
+      FindIterations(symbols, [](size_t position) { return static_cast<Nanos>(position); });
   ASSERT_EQ(bounds.size(), 101);
   EXPECT_EQ(bounds.front(), 3);
   EXPECT_EQ(bounds.back(), symbols.size());

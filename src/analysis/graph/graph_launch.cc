@@ -116,13 +116,18 @@ OpIndex LastStagedNode(const Trace& trace, const Call& launch, std::span<const O
 std::vector<Edge> AddGraphLaunch(const Trace& trace, std::span<const OpIndex> ops,
                                  std::span<const Edge> before, WaitGraph& graph,
                                  OpWaits& op_waits) {
+  // Every root waits for all of these, so many of them become one. The submission is the last.
+  std::vector<Edge> roots_wait(before.begin(), before.end());
+  if (before.size() > 4)
+    roots_wait = {Edge{.from = graph.AddJoin(before.first(before.size() - 1))}, before.back()};
+
   LaunchBuilder launch(trace, ops, graph);
   std::vector<Edge> waits;
   for (const OpIndex index : ops) {
     const Op& op = trace.ops[index];
     waits.clear();
     launch.FindWaits(op, waits);
-    if (waits.empty()) waits.assign(before.begin(), before.end());
+    if (waits.empty()) waits = roots_wait;
     launch.AddStaging(op, waits);
     launch.Added(op, op_waits.Add(index, waits));
   }

@@ -12,7 +12,8 @@ namespace traceanalyze {
 OpIndex LastStagedNode(const Trace& trace, const Call& launch, std::span<const OpIndex> ops);
 
 // Adds the operations of one graph launch, sorted by start. The launch stream orders the graph as
-// a whole, so only its roots wait for `before`. Returns edges from its sinks.
+// a whole, so only its roots wait for `before`, which ends with the submission. Returns edges from
+// its sinks.
 std::vector<Edge> AddGraphLaunch(const Trace& trace, std::span<const OpIndex> ops,
                                  std::span<const Edge> before, WaitGraph& graph, OpWaits& op_waits);
 

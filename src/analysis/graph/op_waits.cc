@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 namespace traceanalyze {
 namespace {
@@ -36,7 +37,7 @@ OpWaits::OpWaits(const Trace& trace, WaitGraph& graph, Coincidences& coincidence
       coincidences_(coincidences),
       busy_since_(FindBusySince(trace, graph.resources)),
       outnumbers_queues_(FindContextsWithSharedQueues(trace)),
-      latest_unknown_wait_(trace.processes.size(), kOrigin) {}
+      unknown_waits_(trace.processes.size()) {}
 
 NodeIndex OpWaits::Add(OpIndex op, std::vector<Edge>& waits) {
   return AddExplained(op, kNone, waits);
@@ -86,6 +87,7 @@ NodeIndex OpWaits::AddExplained(OpIndex op, NodeIndex host, std::vector<Edge>& w
     taken_.push_back(Edge{.from = host, .kind = EdgeKind::kMissingCall, .lag = lag});
   } else if (is_late) {
     std::optional<Edge> cause = InferDependency(op);
+    if (!cause) cause = InferCrowding(op);
     if (!cause) cause = InferQueueWait(op, ready);
     if (!cause) cause = InferMultiprocessorWait(op, ready);
     if (cause) {
@@ -95,7 +97,37 @@ NodeIndex OpWaits::AddExplained(OpIndex op, NodeIndex host, std::vector<Edge>& w
       ++graph_.tallies.graph_gaps;
     }
   }
+  if (!trace_.facts.events) AddMetWait(op);
   return graph_.Add(NodeKind::kOp, op, time, taken_);
+}
+
+// A wait that was already met leaves no mark on the timing, yet would hold once a fix moves its
+// waiter up. So the first kernel after an unknown wait follows the latest work of another stream.
+void OpWaits::AddMetWait(OpIndex index) {
+  const Op& op = trace_.ops[index];
+  UnknownWaits& waits = unknown_waits_[trace_.contexts[trace_.streams[op.stream].context].process];
+  if (op.kind == OpKind::kKernel) {
+    for (const OpIndex earlier : std::exchange(waits.awaitable, {kNone, kNone})) {
+      if (earlier == kNone || trace_.ops[earlier].stream == op.stream) continue;
+      if (trace_.ops[earlier].time.end > op.time.start) break;
+      const NodeIndex from = graph_.node_of_op[earlier];
+      if (std::ranges::any_of(taken_, [&](const Edge& edge) { return edge.from == from; })) break;
+      // A kernel takes no input from a download, so that guess would only invent a fault.
+      if (trace_.ops[earlier].direction == Direction::kDownload) break;
+      taken_.push_back(Edge{.from = from, .kind = EdgeKind::kEvent, .inferred = true});
+      ++graph_.tallies.inferred_dependencies;
+      break;
+    }
+  }
+  if (waits.recent[0] != kNone && trace_.ops[waits.recent[0]].stream != op.stream)
+    waits.recent[1] = waits.recent[0];
+  waits.recent[0] = index;
+}
+
+void OpWaits::NoteUnknownWait(ProcessIndex process) {
+  UnknownWaits& waits = unknown_waits_[process];
+  waits.latest = graph_.nodes.size();
+  waits.awaitable = waits.recent;
 }
 
 // Moves into taken_ the waits that were over, or at least under way, when `op` started.
@@ -127,7 +159,7 @@ std::optional<Edge> OpWaits::InferDependency(OpIndex index) {
   const Op& op = trace_.ops[index];
   const Stream& stream = trace_.streams[op.stream];
   const ProcessIndex process = trace_.contexts[stream.context].process;
-  const NodeIndex unknown_wait = latest_unknown_wait_[process];
+  const NodeIndex unknown_wait = unknown_waits_[process].latest;
   if (unknown_wait == kOrigin && trace_.facts.stream_kinds) return std::nullopt;
 
   const OpIndex blocker = coincidences_.LastToEnd(JustBefore(op), [&](const Op& other) {
@@ -148,6 +180,18 @@ std::optional<Edge> OpWaits::InferDependency(OpIndex index) {
   return Edge{.from = from,
               .kind = by_event ? EdgeKind::kEvent : EdgeKind::kLegacyStream,
               .inferred = true};
+}
+
+// Kernels that are each too small to fill the GPU can do so together.
+std::optional<Edge> OpWaits::InferCrowding(OpIndex index) {
+  if (!graph_.resources.crowded[index]) return std::nullopt;
+  const Op& op = trace_.ops[index];
+  const OpIndex ended = coincidences_.LastToEnd(JustBefore(op), [&](const Op& other) {
+    return other.kind == OpKind::kKernel && trace_.DeviceOf(other) == trace_.DeviceOf(op);
+  });
+  if (ended == kNone) return std::nullopt;
+  return Edge{
+      .from = graph_.node_of_op[ended], .kind = EdgeKind::kMultiprocessors, .inferred = true};
 }
 
 // A queue is served in order: what is behind goes as what is ahead starts, or as it ends.

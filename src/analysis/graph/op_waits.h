@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -25,16 +26,23 @@ class OpWaits {
   bool StretchCallback(NodeIndex node, Nanos until);
 
   // A stream was told to wait for an event, but the trace does not say which or for which.
-  void NoteUnknownWait(ProcessIndex process) {
-    latest_unknown_wait_[process] = graph_.nodes.size();
-  }
+  void NoteUnknownWait(ProcessIndex process);
 
  private:
+  struct UnknownWaits {
+    NodeIndex latest = kOrigin;  // As a position among the nodes.
+    // The last operations of the two streams used last, the latest first: now, and at that wait.
+    std::array<OpIndex, 2> recent = {kNone, kNone};
+    std::array<OpIndex, 2> awaitable = {kNone, kNone};
+  };
+
   NodeIndex AddExplained(OpIndex op, NodeIndex host, std::vector<Edge>& waits);
+  void AddMetWait(OpIndex op);
   void TakeWaitsThatHappened(OpIndex op, std::vector<Edge>& waits);
   // Whether `op`, free to go at `ready`, then found its resource in use until it started.
   bool WaitedForResource(OpIndex op, Nanos ready) const;
   std::optional<Edge> InferDependency(OpIndex op);
+  std::optional<Edge> InferCrowding(OpIndex op);
   std::optional<Edge> InferQueueWait(OpIndex op, Nanos ready);
   std::optional<Edge> InferMultiprocessorWait(OpIndex op, Nanos ready) const;
 
@@ -42,8 +50,8 @@ class OpWaits {
   WaitGraph& graph_;
   Coincidences& coincidences_;
   std::vector<Nanos> busy_since_;
-  std::vector<bool> outnumbers_queues_;  // For each context: it has more streams than queues.
-  std::vector<NodeIndex> latest_unknown_wait_;  // For each process, as a position among the nodes.
+  std::vector<bool> outnumbers_queues_;      // For each context: it has more streams than queues.
+  std::vector<UnknownWaits> unknown_waits_;  // For each process.
   std::vector<Edge> taken_;
 };
 

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <queue>
+#include <utility>
 
 #include "analysis/graph/wait_graph.h"
 
@@ -28,11 +31,37 @@ std::vector<bool> FindOneEngineDevices(const Trace& trace) {
   return one_engine;
 }
 
+uint32_t MultiprocessorsFor(const Trace& trace, const Op& op) {
+  const int known = trace.devices[trace.DeviceOf(op)].multiprocessors;
+  return known > 0 ? known : kAssumedMultiprocessors;
+}
+
 bool MayHoldResource(const Trace& trace, const Op& op) {
   if (op.kind != OpKind::kKernel) return op.channel_kind != ChannelKind::kCompute;
-  const int known = trace.devices[trace.DeviceOf(op)].multiprocessors;
-  const uint32_t multiprocessors = known > 0 ? known : kAssumedMultiprocessors;
-  return (op.count == 0 || op.count >= multiprocessors) && !IsCommunication(trace, op);
+  return (op.count == 0 || op.count >= MultiprocessorsFor(trace, op)) &&
+         !IsCommunication(trace, op);
+}
+
+std::vector<bool> FindCrowdedKernels(const Trace& trace) {
+  using Ending = std::pair<Nanos, uint32_t>;
+  struct Running {
+    std::priority_queue<Ending, std::vector<Ending>, std::greater<>> kernels;
+    uint64_t blocks = 0;
+  };
+  std::vector<Running> of_device(trace.devices.size());
+  std::vector<bool> crowded(trace.ops.size());
+  for (OpIndex index = 0; index < trace.ops.size(); ++index) {
+    const Op& op = trace.ops[index];
+    if (op.kind != OpKind::kKernel || op.count >= MultiprocessorsFor(trace, op)) continue;
+    auto& [kernels, blocks] = of_device[trace.DeviceOf(op)];
+    for (; !kernels.empty() && kernels.top().first < op.time.start - kCoincidence; kernels.pop()) {
+      blocks -= kernels.top().second;
+    }
+    kernels.emplace(op.time.end, op.count);
+    blocks += op.count;
+    crowded[index] = blocks > MultiprocessorsFor(trace, op);
+  }
+  return crowded;
 }
 
 }  // namespace
@@ -46,7 +75,8 @@ bool IsCommunication(const Trace& trace, const Op& op) {
 Resources AssignResources(const Trace& trace) {
   Resources resources{.one_engine = FindOneEngineDevices(trace),
                       .holds = std::vector<bool>(trace.ops.size()),
-                      .previous_holder = std::vector<OpIndex>(trace.ops.size(), kNone)};
+                      .previous_holder = std::vector<OpIndex>(trace.ops.size(), kNone),
+                      .crowded = FindCrowdedKernels(trace)};
   std::vector<OpIndex> holders(trace.devices.size() * kResourcesPerDevice, kNone);
 
   for (OpIndex index = 0; index < trace.ops.size(); ++index) {

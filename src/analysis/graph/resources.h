@@ -40,6 +40,9 @@ struct Resources {
   // For each operation: whether it held its resource, and which other held it last before.
   std::vector<bool> holds;
   std::vector<OpIndex> previous_holder;
+  // For each small kernel: with those that ran until it started, it has more blocks than the GPU
+  // has multiprocessors.
+  std::vector<bool> crowded;
   // How long a kernel ran on after the next one got in. Absent means not at all.
   absl::flat_hash_map<OpIndex, Nanos> overhang;
 

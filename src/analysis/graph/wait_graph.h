@@ -67,8 +67,9 @@ inline bool IsHostWait(EdgeKind kind) {
 }
 
 // A node may start `lag` after `from` ends. The lag is host time, or the trace's usual dispatch
-// latency, or negative where the two overlap by design. It is never a recorded wait.
-// Because of the bit-fields, GCC 12 needs an argument written Edge{...}, not {...}.
+// latency, or negative where the two overlap by design. It is never a recorded wait for the GPU:
+// the host's time stands in only for staging, and for a missing call. Because of the bit-fields,
+// GCC 12 needs an argument written Edge{...}, not {...}.
 struct [[gnu::packed, gnu::aligned(4)]] Edge {
   NodeIndex from = kOrigin;
   EdgeKind kind : 6 = EdgeKind::kStream;

@@ -53,7 +53,9 @@ std::vector<std::array<LinkSamples, 2>> CollectSamples(const Trace& trace, const
 // The median of the copies that are not slow. A source without shapes may hide narrow 2D copies.
 std::optional<double> LoneRate(LinkSamples& samples) {
   if (samples.lone_rates.empty()) return std::nullopt;
-  const double floor = kSlowCopyShare * std::ranges::max(samples.lone_rates);
+  // The fastest few records may be wrong, so they set no standard.
+  const double fast = Quantile(samples.lone_rates, samples.lone_rates.size() < 4 ? 1.0 : 0.75);
+  const double floor = kSlowCopyShare * fast;
   const auto is_slow = [&](double rate) { return rate < floor; };
   std::erase_if(samples.lone_rates, is_slow);
   std::erase_if(samples.lone_rates_in_scope, is_slow);

@@ -1,5 +1,7 @@
 #include "analysis/replay/reshape.h"
 
+#include <algorithm>
+#include <utility>
 #include <vector>
 
 namespace traceanalyze {
@@ -11,29 +13,37 @@ struct Chunk {
   NodeIndex last_copy = kNone;
 };
 
-// For each device, in the order of issue.
+// For each device, in the order of issue. Uploads issued together start a chunk, and other work
+// joins the latest chunk that it waits for.
 std::vector<std::vector<Chunk>> FindChunks(const RunModel& model) {
-  struct OpenChunk {
-    Index position = kNone;
-    bool past_uploads = false;
-  };
-  std::vector<std::vector<Chunk>> chunks(model.trace.devices.size());
-  std::vector<OpenChunk> open(model.trace.streams.size());
+  const Trace& trace = model.trace;
+  const WaitGraph& graph = model.graph;
+  std::vector<std::vector<Chunk>> chunks(trace.devices.size());
+  std::vector<OpIndex> last_issued(trace.devices.size(), kNone);
+  std::vector<Index> chunk_number(trace.ops.size());  // From 1; zero for none.
   for (NodeIndex index = 0; index <= model.last_node; ++index) {
-    const Node& node = model.graph.nodes[index];
+    const Node& node = graph.nodes[index];
     if (node.kind != NodeKind::kOp || !model.scope.has_op[node.subject]) continue;
-    const Op& op = model.trace.ops[node.subject];
-    std::vector<Chunk>& of_device = chunks[model.trace.DeviceOf(op)];
-    OpenChunk& current = open[op.stream];
-    const bool is_upload = op.direction == Direction::kUpload;
-    if (is_upload && (current.position == kNone || current.past_uploads)) {
-      current = {.position = static_cast<Index>(of_device.size())};
-      of_device.push_back({.first = index});
+    const Op& op = trace.ops[node.subject];
+    const DeviceIndex device = trace.DeviceOf(op);
+    const OpIndex previous = std::exchange(last_issued[device], OpIndex{node.subject});
+    Index& number = chunk_number[node.subject];
+
+    if (op.direction == Direction::kUpload) {
+      const bool continues = previous != kNone && trace.ops[previous].stream == op.stream &&
+                             trace.ops[previous].direction == Direction::kUpload;
+      if (!continues) chunks[device].push_back({.first = index});
+      number = chunks[device].size();
     }
-    if (current.position == kNone) continue;
-    current.past_uploads = !is_upload;
-    of_device[current.position].last = index;
-    if (op.CrossesLink()) of_device[current.position].last_copy = index;
+    for (const Edge& edge : graph.EdgesInto(index)) {
+      if (edge.kind < EdgeKind::kStream || edge.kind > EdgeKind::kGraph) continue;
+      const OpIndex earlier = graph.OpAt(edge.from);
+      if (earlier == kNone || trace.DeviceOf(trace.ops[earlier]) != device) continue;
+      number = std::max(number, chunk_number[earlier]);
+    }
+    if (number == 0) continue;
+    chunks[device][number - 1].last = index;
+    if (op.CrossesLink()) chunks[device][number - 1].last_copy = index;
   }
   return chunks;
 }
@@ -76,9 +86,10 @@ void UseLinkRate(const RunModel& model, double bytes_per_second, Edit& edit) {
   for (LinkRates& link : edit.links) link.bytes_per_second = {bytes_per_second, bytes_per_second};
   for (OpIndex index = 0; index < model.trace.ops.size(); ++index) {
     const Op& op = model.trace.ops[index];
-    if (!model.scope.has_op[index] || !SaturatesLink(op)) continue;
-    edit.SetDuration(model.graph.node_of_op[index],
-                     PinnedTime(edit.links[model.trace.DeviceOf(op)], op));
+    if (!model.scope.has_op[index] || !op.CrossesLink() || op.IsMigration()) continue;
+    const NodeIndex node = model.graph.node_of_op[index];
+    const Nanos on_link = PinnedTime(edit.links[model.trace.DeviceOf(op)], op);
+    edit.SetDuration(node, SaturatesLink(op) ? on_link : std::max(on_link, edit.DurationOf(node)));
   }
 }
 

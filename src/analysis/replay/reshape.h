@@ -7,7 +7,7 @@
 
 namespace traceanalyze {
 
-// A chunk is a run of one stream's operations that starts with its uploads. This deals the scope's
+// A chunk is some uploads and the work that follows from them. This deals the scope's
 // chunks to `streams` streams in turn, and returns false if the scope has fewer than two chunks.
 bool DealToStreams(const RunModel& model, uint32_t streams, Edit& edit);
 
@@ -20,7 +20,7 @@ enum class IssueStyle : uint8_t {
 void UseOneEngine(const RunModel& model, IssueStyle style, Edit& edit);
 void UseTwoEngines(const RunModel& model, Edit& edit);
 
-// Bulk copies that ran at the link's pace run at this one's. Apply it before any fix.
+// Copies that ran at the link's pace run at this one's, and no other is faster. Apply it first.
 void UseLinkRate(const RunModel& model, double bytes_per_second, Edit& edit);
 
 }  // namespace traceanalyze

@@ -44,9 +44,7 @@ void DescribeBlockingCopies(const Evidence& evidence, Occurrences /*copies*/,
                             const Occurrence& worst, Finding& finding) {
   finding.title =
       FormatCount(finding.count, "synchronous copy holds", "synchronous copies hold") + " the host";
-  Occurrence from_copy = worst;
-  from_copy.call = evidence.trace.ops[worst.op].call;
-  finding.example.text = TellHostWait(evidence, from_copy);
+  finding.example.text = TellHostWait(evidence, worst);
 }
 
 }  // namespace

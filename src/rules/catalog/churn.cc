@@ -6,7 +6,7 @@ namespace traceanalyze {
 
 std::vector<Occurrence> FindChurn(const Evidence& evidence,
                                   absl::FunctionRef<Churn(CallIndex)> classify) {
-  // A round is the calls between one kernel launch and the next.
+  // A round is the calls between one GPU operation and the next.
   struct Rounds {
     size_t calls = 0;
     size_t count = 0;
@@ -22,7 +22,7 @@ std::vector<Occurrence> FindChurn(const Evidence& evidence,
   std::vector<Occurrence> found;
   for (CallIndex call = 0; call < evidence.trace.calls.size(); ++call) {
     const Call& made = evidence.trace.calls[call];
-    if (made.kind == CallKind::kLaunch || made.kind == CallKind::kGraphLaunch) {
+    if (made.kind != CallKind::kOther && made.kind <= CallKind::kGraphLaunch) {
       acquiring.counted = releasing.counted = false;
       continue;
     }

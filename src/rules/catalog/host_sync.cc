@@ -34,6 +34,14 @@ std::vector<Occurrence> FindHostSyncs(const Evidence& evidence) {
     const bool polled = evidence.trace.calls[call].kind == CallKind::kEventQuery ||
                         evidence.trace.calls[call].kind == CallKind::kStreamQuery;
     const Nanos since = polled ? evidence.graph.ReleaseOf(entry) + entry.lag : time.start;
+    // A framework's .item() is a blocking read-back and then a wait for it, and counts once.
+    if (!found.empty() && found.back().op != kNone && found.back().call == call - 1 &&
+        wait->kind == EdgeKind::kSynchronize &&
+        evidence.graph.OpAt(wait->from) == found.back().op) {
+      found.back().call = call;
+      found.back().blocked += time.duration();
+      continue;
+    }
     found.push_back({.call = call,
                      .op = evidence.OpIssuedBy(call),
                      .blocker = evidence.graph.OpAt(wait->from),
@@ -47,20 +55,21 @@ std::vector<Occurrence> FindHostSyncs(const Evidence& evidence) {
 void WaitOnceLater(const Evidence& evidence, Occurrences waits, Edit& edit) {
   const WaitGraph& graph = evidence.graph;
   for (const Occurrence& wait : waits) {
-    DropWaits(graph, wait.call, EdgeKind::kSynchronize, edit);
-    DropWaits(graph, wait.call, EdgeKind::kLaunchBlocking, edit);
-    if (wait.op == kNone) {
-      CutCallCost(evidence.graph, wait.call, 0, edit);
-      continue;
+    const Op* op = wait.op == kNone ? nullptr : &evidence.trace.ops[wait.op];
+    if (op == nullptr || op->call != wait.call) {
+      DropWaits(graph, wait.call, EdgeKind::kSynchronize, edit);
+      CutCallCost(graph, wait.call, 0, edit);
     }
-    const Op& op = evidence.trace.ops[wait.op];
-    if (IsScalarReadBack(op)) {
-      DropWaits(graph, wait.call, EdgeKind::kBlockingCall, edit);
-      DropWaits(graph, wait.call, EdgeKind::kPageable, edit);
-    } else if (op.IsPageable()) {
-      continue;
+    if (op == nullptr) continue;
+
+    DropWaits(graph, op->call, EdgeKind::kLaunchBlocking, edit);
+    if (IsScalarReadBack(*op)) {
+      DropWaits(graph, op->call, EdgeKind::kBlockingCall, edit);
+      DropWaits(graph, op->call, EdgeKind::kPageable, edit);
     }
-    CutCallCost(evidence.graph, wait.call, graph.usual_issue_cost, edit);
+    if (IsScalarReadBack(*op) || !op->IsPageable()) {
+      CutCallCost(graph, op->call, graph.usual_issue_cost, edit);
+    }
   }
 }
 

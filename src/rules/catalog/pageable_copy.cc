@@ -11,6 +11,9 @@
 namespace traceanalyze {
 namespace {
 
+// So few copies may each have a buffer that is used only once.
+constexpr size_t kFewCopies = 4;
+
 std::vector<Occurrence> FindPageableCopies(const Evidence& evidence) {
   const Trace& trace = evidence.trace;
   std::vector<Occurrence> found;
@@ -91,6 +94,11 @@ void DescribePageableCopies(const Evidence& evidence, Occurrences copies, const 
   }
   finding.blocked_parts = {{"waiting", waiting}, {"staging", finding.blocked - waiting}};
 
+  if (!evidence.steps && copies.size() <= kFewCopies) {
+    finding.fix =
+        "if these buffers are used again, allocate them as pinned memory (cudaMallocHost; "
+        "pin_memory=True in PyTorch). For a single copy, pinning costs more than it saves.";
+  }
   if (evidence.trace.devices[evidence.trace.DeviceOf(evidence.trace.ops[worst.op])].integrated) {
     finding.fix =
         "this GPU shares the CPU's memory: pin these buffers once, or try mapped memory in place "
@@ -105,7 +113,7 @@ const Rule kPageableCopy = {
     .fix =
         "allocate these buffers once as pinned memory (cudaMallocHost; pin_memory=True in "
         "PyTorch), and wait for each copy before reusing or reading its buffer.",
-    .condition = "the buffers are pinned once, outside the loop",
+    .condition = "the buffers are pinned once, beforehand",
     .find = FindPageableCopies,
     .apply_fix = PinCopies,
     .describe = DescribePageableCopies,

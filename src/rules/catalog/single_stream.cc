@@ -20,31 +20,20 @@ Stage StageOf(const Op& op) {
   return IsBulkCopy(op) ? Stage::kDownload : Stage::kCompute;
 }
 
-// Those that carry nearly all of their context's bulk copies, and most of its kernels too.
-std::vector<bool> FindSoleStreams(const Evidence& evidence) {
-  struct Load {
-    Nanos copies = 0;
-    Nanos kernels = 0;
-  };
+// Those that run both bulk copies and kernels.
+std::vector<bool> FindMixedStreams(const Evidence& evidence) {
   const Trace& trace = evidence.trace;
-  std::vector<Load> streams(trace.streams.size());
-  std::vector<Load> contexts(trace.contexts.size());
+  std::vector<bool> copies(trace.streams.size());
+  std::vector<bool> computes(trace.streams.size());
   for (const Op& op : trace.ops) {
     if (!evidence.IsJudged(op) || trace.calls[op.call].kind == CallKind::kGraphLaunch) continue;
-    for (Load* load : {&streams[op.stream], &contexts[trace.streams[op.stream].context]}) {
-      if (IsBulkCopy(op)) load->copies += op.time.duration();
-      if (op.kind == OpKind::kKernel && !IsCommunication(trace, op))
-        load->kernels += op.time.duration();
-    }
+    if (IsBulkCopy(op)) copies[op.stream] = true;
+    if (op.kind == OpKind::kKernel && !IsCommunication(trace, op)) computes[op.stream] = true;
   }
-  std::vector<bool> sole(trace.streams.size());
-  for (StreamIndex stream = 0; stream < sole.size(); ++stream) {
-    const Load own = streams[stream];
-    const Load all = contexts[trace.streams[stream].context];
-    sole[stream] =
-        own.copies > 0 && own.copies >= all.copies / 10 * 9 && own.kernels >= all.kernels / 2;
+  for (StreamIndex stream = 0; stream < copies.size(); ++stream) {
+    if (!computes[stream]) copies[stream] = false;
   }
-  return sole;
+  return copies;
 }
 
 // An occurrence is a turn: an operation that waits for a later stage's work on an earlier chunk.
@@ -52,7 +41,8 @@ std::vector<bool> FindSoleStreams(const Evidence& evidence) {
 std::vector<Occurrence> FindTurns(const Evidence& evidence) {
   const Trace& trace = evidence.trace;
   const WaitGraph& graph = evidence.graph;
-  const std::vector<bool> sole = FindSoleStreams(evidence);
+  const std::vector<bool> mixed = FindMixedStreams(evidence);
+  std::vector<StreamIndex> last_to_copy(trace.contexts.size(), kNone);
   std::vector<Occurrence> found;
   struct StreamState {
     OpIndex previous = kNone;
@@ -65,14 +55,18 @@ std::vector<Occurrence> FindTurns(const Evidence& evidence) {
     if (graph.nodes[node].kind != NodeKind::kOp) continue;
     const OpIndex index = graph.nodes[node].subject;
     const Op& op = trace.ops[index];
-    if (!sole[op.stream]) continue;
+    // Where chunks go to several streams in turn, those already overlap.
+    StreamIndex& copier = last_to_copy[trace.streams[op.stream].context];
+    const bool had_last_chunk = copier == op.stream;
+    if (IsBulkCopy(op)) copier = op.stream;
+    if (!mixed[op.stream]) continue;
     auto& [previous, stage_free, turn] = streams[op.stream];
     const OpIndex before = std::exchange(previous, index);
     const Nanos free = std::exchange(stage_free[static_cast<size_t>(StageOf(op))], op.time.end);
     if (before == kNone || !evidence.IsJudged(op)) continue;
 
     if (StageOf(op) != StageOf(trace.ops[before])) turn.reset();
-    if (StageOf(op) < StageOf(trace.ops[before])) {
+    if (had_last_chunk && StageOf(op) < StageOf(trace.ops[before])) {
       const Edge order = {.from = graph.node_of_op[before], .kind = EdgeKind::kStream};
       const Nanos blocked =
           std::clamp<Nanos>(op.time.start - free, 0, evidence.DelayBy(node, order));
