@@ -48,7 +48,7 @@ class Draft {
     draft_to_remove = path_.c_str();
     for (auto& [signal, previous] : handlers_) {
       previous = std::signal(signal, RemoveDraftAndDie);
-      if (previous == SIG_IGN) std::signal(signal, SIG_IGN);
+      if (previous != SIG_DFL) std::signal(signal, previous);
     }
   }
   Draft(const Draft&) = delete;
@@ -67,11 +67,16 @@ class Draft {
       {{SIGINT, nullptr}, {SIGTERM, nullptr}, {SIGHUP, nullptr}, {SIGXFSZ, nullptr}}};
 };
 
+// A reader that closed its pipe has all that it wants.
+void RequireWritten(const std::ostream& out, const std::string& name) {
+  if (!out && errno != EPIPE) throw CannotWrite(name, errno);
+}
+
 void WriteDirectly(const fs::path& file, const std::string& name, const Writer& write) {
   std::ofstream out(file, std::ios::binary | std::ios::app);
   if (out) write(out);
   if (out) out.close();
-  if (!out) throw CannotWrite(name, errno);
+  RequireWritten(out, name);
 }
 
 // Follows links, so that it is their target that is replaced.
@@ -111,7 +116,7 @@ void WriteFileAtomically(const fs::path& file, const Writer& write) {
 
 void WriteStandardOutput(const Writer& write) {
   write(std::cout);
-  if (!std::cout.flush()) throw CannotWrite("standard output", errno);
+  RequireWritten(std::cout.flush(), "standard output");
 }
 
 bool StandardOutputTakesColour() {

@@ -36,6 +36,7 @@ std::string NameGpus(const std::vector<Gpu>& gpus) {
 std::vector<std::filesystem::path> ListStored(const std::filesystem::path& input) {
   std::vector<std::filesystem::path> files;
   std::error_code not_a_folder;
+  if (input.extension() == kStoredExtension && is_regular_file(input, not_a_folder)) return {input};
   const std::filesystem::recursive_directory_iterator entries(
       input, std::filesystem::directory_options::skip_permission_denied, not_a_folder);
   for (const auto& entry : entries) {

@@ -15,8 +15,8 @@ namespace traceanalyze {
 void StoreCalibration(const std::filesystem::path& file, std::span<const std::string> uuids,
                       const std::filesystem::path& recording);
 
-// Sets Device::calibration from what is stored under those inputs that are folders. A damaged
-// calibration is left out, with a note.
+// Sets Device::calibration from the stored calibrations that are among the inputs, or under them. A
+// damaged one is left out, with a note.
 void ApplyStoredCalibrations(std::span<const std::filesystem::path> inputs, Trace& trace);
 
 // Sets it from a file that the user named. A device matches by UUID or, if the trace gives it none,

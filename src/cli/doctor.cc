@@ -58,6 +58,7 @@ class Checkup {
 
 // Records a built-in workload, which tries every part that a user's recording needs.
 Trace TrialRecording() {
+  SurviveFailedWrites();
   const TemporaryRecordingFolder folder;
   const LaunchResult result =
       RecordProgram({.command = {WorkloadProgram(ExitCode::kLauncherFailed), "pipeline", "--fixed"},

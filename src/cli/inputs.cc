@@ -16,13 +16,22 @@ void Inputs::AddOptions(std::vector<Option>& options) {
                      &calibration_});
 }
 
-Trace Inputs::Read(std::span<const std::filesystem::path> paths) const {
+Trace Inputs::Read(std::span<const std::filesystem::path> paths) const { return Read(paths, {}); }
+
+Trace Inputs::ReadOnly(const std::filesystem::path& folder,
+                       std::span<const std::filesystem::path> files) const {
+  return Read({&folder, 1}, files);
+}
+
+Trace Inputs::Read(std::span<const std::filesystem::path> paths,
+                   std::span<const std::filesystem::path> listing) const {
   Progress progress("Reading");
   Trace trace =
       ReadTrace(paths, {.from = TimeOption("--from", from_),
                         .to = TimeOption("--to", to_),
-                        .on_progress = [&](uint64_t records) { progress.set_records(records); }});
-  ApplyStoredCalibrations(paths, trace);
+                        .on_progress = [&](uint64_t records) { progress.set_records(records); },
+                        .listing = listing});
+  ApplyStoredCalibrations(listing.empty() ? paths : listing, trace);
   if (calibration_) ApplyCalibration(*calibration_, trace);
   return trace;
 }

@@ -20,7 +20,14 @@ class Inputs {
 
   Trace Read(std::span<const std::filesystem::path> paths) const;  // Throws Error.
 
+  // The same for a folder, as if it held nothing but these files.
+  Trace ReadOnly(const std::filesystem::path& folder,
+                 std::span<const std::filesystem::path> files) const;
+
  private:
+  Trace Read(std::span<const std::filesystem::path> paths,
+             std::span<const std::filesystem::path> listing) const;
+
   std::optional<std::string> from_;
   std::optional<std::string> to_;
   std::optional<std::string> calibration_;

@@ -3,6 +3,8 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <csignal>
+#include <iostream>
 #include <utility>
 
 #include "base/error.h"
@@ -10,6 +12,7 @@
 #include "calibration/matching.h"
 #include "cli/quantities.h"
 #include "cli/workload_program.h"
+#include "launcher/recording_folder.h"
 
 namespace traceanalyze {
 namespace {
@@ -56,6 +59,8 @@ void Recorder::AddOptions(Command& command) {
 }
 
 void Recorder::Prepare() {
+  SurviveFailedWrites();
+  if (capture_.on_signal) Survive(SIGUSR1);  // It may come before or after the program's run.
   if (command_.empty() != workload_.has_value()) {
     throw Error(ExitCode::kUsage,
                 workload_ ? "both a program and --workload were given" : "no program was given",
@@ -91,11 +96,17 @@ void Recorder::PrepareWorkload() {
 }
 
 LaunchResult Recorder::Record(const std::filesystem::path& folder, ChildOutput output) const {
+  std::optional<EarlierRecording> earlier;
+  if (force_) earlier.emplace(folder);
   LaunchResult result = RecordProgram({command_, folder, capture_, output});
+  if (earlier && result.processes > 0) earlier->Discard();
   // A workload says why it failed, and so does the collector.
   const bool explained = result.collector_failure || (workload_ && !result.end.Succeeded());
   if (result.processes == 0 && !explained) {
     Mention("nothing was recorded: ", WhyNothingWasRecorded(command_.front()));
+  }
+  if (earlier && earlier->exists()) {
+    std::cerr << "traceanalyze: the folder still holds its earlier recording\n";
   }
   try {
     if (const auto file = DefaultCalibrationFile(); file && result.processes > 0) {

@@ -17,7 +17,7 @@ class Recorder {
   // Adds the PROGRAM argument too. The options point into this object.
   void AddOptions(Command& command);
 
-  // Call once the options are parsed: throws Error for wrong usage.
+  // Call once the options are parsed, before writing anything: throws Error for wrong usage.
   void Prepare();
 
   bool runs_workload() const { return workload_.has_value(); }
@@ -26,7 +26,8 @@ class Recorder {
   }
   bool replaces() const { return force_; }
 
-  // Runs it, and says on standard error if that left no recording. Throws Error if it cannot start.
+  // Runs it, and replaces the folder's recording, or says on standard error that it left none.
+  // Throws Error if it cannot start.
   LaunchResult Record(const std::filesystem::path& folder, ChildOutput output) const;
 
  private:

@@ -55,7 +55,7 @@ class Run {
   }
 
   void Report(const std::filesystem::path& folder) {
-    Trace trace = Inputs().Read({&folder, 1});
+    Trace trace = Inputs().ReadOnly(folder, RecordingPartsIn(folder));
     if (!trace_) trace.sources.front().name = recorder_.name();  // The folder's is random.
 
     // A workload warms up outside this range.

@@ -1,6 +1,7 @@
 #include "launcher/child_process.h"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,15 +18,13 @@
 namespace traceanalyze {
 namespace {
 
-// Holds back the signals that we pass on, and SIGCHLD, so that they can be waited for.
+// Holds back signals so that they can be waited for. Those of job control must act on us, for the
+// shell to see its job stop and go on.
 class HeldSignals {
  public:
   HeldSignals() {
-    sigemptyset(&held_);
-    for (const int signal :
-         {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM}) {
-      sigaddset(&held_, signal);
-    }
+    sigfillset(&held_);
+    for (const int signal : {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT}) sigdelset(&held_, signal);
     sigprocmask(SIG_BLOCK, &held_, &mask_before_);
     // Were it ignored, the program's status would be thrown away.
     child_handler_before_ = std::signal(SIGCHLD, SIG_DFL);
@@ -89,6 +88,7 @@ Error CannotRun(const std::string& program, int error) {
 
 pid_t StartProgram(const ChildSpec& spec, const HeldSignals& signals) {
   std::array<int, 2> failure_pipe = {-1, -1};
+  const pid_t launcher = getpid();
   const pid_t child = pipe2(failure_pipe.data(), O_CLOEXEC) == 0 ? fork() : -1;
   if (child < 0) {
     throw Error(ExitCode::kLauncherFailed,
@@ -96,6 +96,8 @@ pid_t StartProgram(const ChildSpec& spec, const HeldSignals& signals) {
                 "Check the limits that ulimit -a shows.");
   }
   if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);  // The one way to pass SIGKILL on.
+    if (getppid() != launcher) _exit(EXIT_FAILURE);
     signals.Restore();
     BecomeProgram(spec, failure_pipe[1]);
   }
@@ -115,7 +117,27 @@ bool ProgramGotItToo(const siginfo_t& signal) {
   return signal.si_signo != SIGHUP || getsid(0) != getpid();
 }
 
+void PassOn(const siginfo_t& signal, pid_t child) {
+  // Our own failed writes raise signals in our name.
+  if (ProgramGotItToo(signal) || signal.si_pid == child || signal.si_pid == getpid()) return;
+  if (signal.si_code == SI_QUEUE) {
+    sigqueue(child, signal.si_signo, signal.si_value);
+  } else {
+    kill(child, signal.si_signo);
+  }
+}
+
 }  // namespace
+
+// Unlike SIG_IGN, a handler does not outlast exec.
+void Survive(int signal) {
+  if (std::signal(signal, [](int) {}) == SIG_IGN) std::signal(signal, SIG_IGN);
+}
+
+void SurviveFailedWrites() {
+  Survive(SIGPIPE);
+  Survive(SIGXFSZ);
+}
 
 ChildEnd RunChild(const ChildSpec& spec) {
   const HeldSignals signals;
@@ -125,14 +147,16 @@ ChildEnd RunChild(const ChildSpec& spec) {
     const siginfo_t signal = signals.Wait();
     if (signal.si_signo == SIGCHLD) {
       int status = 0;
-      if (waitpid(child, &status, WNOHANG) != child) continue;
-      return WIFSIGNALED(status) ? ChildEnd{.signal = WTERMSIG(status)}
-                                 : ChildEnd{.status = WEXITSTATUS(status)};
+      if (waitpid(child, &status, WNOHANG) == child) {
+        return WIFSIGNALED(status) ? ChildEnd{.signal = WTERMSIG(status)}
+                                   : ChildEnd{.status = WEXITSTATUS(status)};
+      }
+      if (signal.si_code > 0) continue;  // News of a child, which nobody sent.
     }
     if (signal.si_signo == SIGUSR1 && spec.on_user_signal) {
       spec.on_user_signal();
-    } else if (!ProgramGotItToo(signal) && signal.si_pid != child) {
-      kill(child, signal.si_signo);
+    } else {
+      PassOn(signal, child);
     }
   }
 }

@@ -28,6 +28,13 @@ struct ChildEnd {
   bool Succeeded() const { return status == 0 && signal == 0; }
 };
 
+// From now on the signal does not end this process. Programs that it starts still get the
+// disposition that it inherited.
+void Survive(int signal);
+
+// Makes a write to a closed pipe, or past the limit on file size, fail instead of ending us.
+void SurviveFailedWrites();
+
 // Passes on the signals that other processes send us until the program ends. Throws Error, with
 // env(1)'s status, if it cannot be started. For a process with one thread.
 ChildEnd RunChild(const ChildSpec& spec);

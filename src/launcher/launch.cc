@@ -116,7 +116,7 @@ void FinishRecording(const std::filesystem::path& folder, LaunchResult& result) 
     ResolveStacks(path, file.contents());
   }
   // Files that hold nothing would only make the next attempt refuse the folder.
-  if (result.processes == 0) RemoveRecording(folder);
+  if (result.processes == 0) RemoveRecordingFiles(folder);
 }
 
 }  // namespace

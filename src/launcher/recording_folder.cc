@@ -1,12 +1,17 @@
 #include "launcher/recording_folder.h"
 
+#include <absl/strings/ascii.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <iterator>
+#include <optional>
+#include <set>
 #include <string>
 #include <system_error>
+#include <utility>
 
 #include "base/error.h"
 #include "format/chunks.h"
@@ -33,15 +38,26 @@ Error CannotRecordIn(const fs::path& folder, const std::error_code& error, const
           next_step};
 }
 
-// Removes a process's file with what was stored beside it: its symbols, and calibrations.
-void RemoveRecordingFile(const fs::path& file) {
-  std::error_code error;
-  fs::remove(file, error);
-  if (error) throw CannotRecordIn(file.parent_path(), error, "Name another folder.");
-  fs::remove(SymbolFileOf(file), error);
-  for (const fs::path& other : EntriesOf(file.parent_path())) {
-    if (other.extension() == ".calibration") fs::remove(other, error);
-  }
+// A rank's folder is HOST-rankN, and its files begin with HOST-rank too, which tells it from a
+// user's own, such as lora-rank8. Returns that beginning.
+std::optional<std::string> RankFilePrefix(const fs::path& folder) {
+  std::string name = folder.filename();
+  const size_t digits = name.find_last_not_of("0123456789") + 1;
+  if (digits == name.size()) return {};
+  name.resize(digits);
+  if (std::error_code gone; !name.ends_with("-rank") || fs::is_symlink(folder, gone)) return {};
+  return name;
+}
+
+// A stored calibration is named by its GPU's UUID.
+bool IsStoredCalibration(const fs::path& file) {
+  std::string shape = file.stem();
+  std::ranges::replace_if(shape, absl::ascii_isxdigit, '0');
+  return file.extension() == ".calibration" && shape == "00000000-0000-0000-0000-000000000000";
+}
+
+fs::path HiddenName(const fs::path& part) {
+  return part.parent_path() / ("." + part.filename().string() + ".replaced");
 }
 
 // A folder's permissions do not tell: the disk may be full or read-only.
@@ -60,20 +76,42 @@ std::error_code TryWritingIn(const fs::path& folder) {
 }  // namespace
 
 std::vector<fs::path> RecordingFilesIn(const fs::path& folder) {
-  std::vector<fs::path> files = EntriesOf(folder);
-  for (size_t i = 0, top_level = files.size(); i < top_level; ++i) {
-    if (files[i].filename().string().find("-rank") == std::string::npos) continue;
-    const std::vector<fs::path> inside = EntriesOf(files[i]);
-    files.insert(files.end(), inside.begin(), inside.end());
+  std::vector<fs::path> files;
+  const auto add = [&](const fs::path& file, const std::string& prefix) {
+    std::error_code gone;
+    if (file.extension() == format::kFileExtension &&
+        file.filename().string().starts_with(prefix) && fs::is_regular_file(file, gone)) {
+      files.push_back(file);
+    }
+  };
+  for (const fs::path& entry : EntriesOf(folder)) {
+    add(entry, "");
+    if (const std::optional<std::string> prefix = RankFilePrefix(entry)) {
+      for (const fs::path& file : EntriesOf(entry)) add(file, *prefix);
+    }
   }
-  std::erase_if(files,
-                [](const fs::path& file) { return file.extension() != format::kFileExtension; });
   std::ranges::sort(files);
   return files;
 }
 
-void RemoveRecording(const fs::path& folder) {
-  for (const fs::path& file : RecordingFilesIn(folder)) RemoveRecordingFile(file);
+std::vector<fs::path> RecordingPartsIn(const fs::path& folder) {
+  std::vector<fs::path> parts;
+  std::set<fs::path> folders;
+  for (const fs::path& file : RecordingFilesIn(folder)) {
+    parts.push_back(file);
+    if (std::error_code gone; fs::exists(SymbolFileOf(file), gone)) {
+      parts.push_back(SymbolFileOf(file));
+    }
+    folders.insert(file.parent_path());
+  }
+  for (const fs::path& holder : folders) {
+    std::ranges::copy_if(EntriesOf(holder), std::back_inserter(parts), IsStoredCalibration);
+  }
+  return parts;
+}
+
+void RemoveRecordingFiles(const fs::path& folder) {
+  for (const fs::path& file : RecordingFilesIn(folder)) unlink(file.c_str());
 }
 
 fs::path PrepareRecordingFolder(const fs::path& named, bool replace) {
@@ -90,8 +128,28 @@ fs::path PrepareRecordingFolder(const fs::path& named, bool replace) {
     throw Error(ExitCode::kLauncherFailed, folder.string() + " already holds a recording",
                 "Name another folder, or add --force to replace that recording.");
   }
-  if (replace) RemoveRecording(folder);
   return fs::absolute(folder);
+}
+
+EarlierRecording::EarlierRecording(const fs::path& folder) {
+  for (const fs::path& part : RecordingPartsIn(folder)) {
+    std::error_code error;
+    fs::rename(part, HiddenName(part), error);
+    if (error) {
+      PutBack();
+      throw CannotRecordIn(part.parent_path(), error, "Name another folder.");
+    }
+    parts_.push_back(part);
+  }
+}
+
+void EarlierRecording::Discard() {
+  for (const fs::path& part : std::exchange(parts_, {})) unlink(HiddenName(part).c_str());
+}
+
+void EarlierRecording::PutBack() {
+  std::error_code ignored;
+  for (const fs::path& part : parts_) fs::rename(HiddenName(part), part, ignored);
 }
 
 TemporaryRecordingFolder::TemporaryRecordingFolder() {

@@ -85,6 +85,12 @@ std::map<fs::path, std::set<fs::path>> FilesUnder(const fs::path& folder) {
   return files;
 }
 
+std::map<fs::path, std::set<fs::path>> ByFolder(std::span<const fs::path> listing) {
+  std::map<fs::path, std::set<fs::path>> files;
+  for (const fs::path& file : listing) files[file.parent_path()].insert(file);
+  return files;
+}
+
 // Whether a folder also holds this file in a form that is quicker to read.
 bool HasUnpackedTwin(const fs::path& file, const std::set<fs::path>& files) {
   const fs::path extension = file.extension();
@@ -116,7 +122,8 @@ class InputReader {
   void ReadFolder(const fs::path& folder) {
     size_t read = 0;
     std::vector<fs::path> skipped;
-    for (const auto& [parent, files] : FilesUnder(folder)) {
+    for (const auto& [parent, files] :
+         options_.listing.empty() ? FilesUnder(folder) : ByFolder(options_.listing)) {
       if (ReadRecordingAmong(files, parent)) {
         NoteTracesBesideRecording(files);
         ++read;

@@ -19,6 +19,8 @@ struct ReadOptions {
   // Called now and then with the number of records read so far.
   std::function<void(uint64_t records)> on_progress;
   Limits limits;
+  // If not empty, a folder is not searched, but taken to hold just these files.
+  std::span<const std::filesystem::path> listing;
 };
 
 // Reads recordings, files of other profilers and folders of either, each recognised by its

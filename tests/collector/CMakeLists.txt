@@ -3,6 +3,7 @@ add_subdirectory(fake)
 traceanalyze_test(collector
   SOURCES
     endings_test.cc
+    launcher_test.cc
     parts_test.cc
     recorded_run.cc
     records_test.cc

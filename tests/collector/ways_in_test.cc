@@ -72,15 +72,6 @@ TEST_F(WaysIn, RanksShareAFolder) {
   EXPECT_EQ(Record({"work=1"}).status, 125);
 }
 
-TEST_F(WaysIn, SignalsReachTheProgram) {
-  for (const char* signal : {"INT", "TERM", "HUP", "USR1"}) {
-    const Outcome outcome =
-        Execute({Launcher(), "record", "-o", "recording", "--", "sh", "-c",
-                 R"(trap 'exit 42' $0; (kill -$0 $PPID); while :; do sleep 0.02; done)", signal});
-    EXPECT_EQ(outcome.status, 42) << signal;
-  }
-}
-
 TEST_F(WaysIn, TheProgramInheritsNoDescriptorAndNoSignalMask) {
   const Words probe = {"sh", "-c",
                        "ls /proc/self/fd; exec grep -E 'Sig(Blk|Ign)' /proc/self/status"};
