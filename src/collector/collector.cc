@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <chrono>
+#include <csignal>
 #include <cstdlib>
 #include <stdexcept>
 #include <utility>
@@ -41,7 +42,18 @@ void TellUser(const std::string& message) {
     if (static_cast<unsigned char>(c) < ' ') c = '?';
   }
   line += '\n';
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
+  // A write that fails may raise one of these, which the program must not get.
+  sigset_t raised;
+  sigset_t before;
+  sigemptyset(&raised);
+  sigaddset(&raised, SIGPIPE);
+  sigaddset(&raised, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &raised, &before);
+  if (write(STDERR_FILENO, line.data(), line.size()) < 0 && (errno == EPIPE || errno == EFBIG)) {
+    const timespec no_wait = {};
+    sigtimedwait(&raised, nullptr, &no_wait);
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 Nanos ClockOffset() { return ReadClock() - ReadClock(CLOCK_MONOTONIC); }

@@ -34,6 +34,7 @@ std::vector<fs::path> EntriesOf(const fs::path& folder) {
 }
 
 Error CannotRecordIn(const fs::path& folder, const std::error_code& error, const char* next_step) {
+  if (error == std::errc::file_too_large) next_step = "Raise the limit that ulimit -f shows.";
   return {ExitCode::kLauncherFailed, "cannot record in " + folder.string() + ": " + error.message(),
           next_step};
 }
@@ -156,10 +157,9 @@ TemporaryRecordingFolder::TemporaryRecordingFolder() {
   const char* parent = std::getenv("TMPDIR");
   if (parent == nullptr || *parent == '\0') parent = "/tmp";
   std::string name = fs::absolute(parent) / "traceanalyze-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    throw CannotRecordIn(parent, {errno, std::generic_category()},
-                         "Set TMPDIR to a folder that you can write in.");
-  }
+  std::error_code error = TryWritingIn(parent);
+  if (!error && mkdtemp(name.data()) == nullptr) error.assign(errno, std::generic_category());
+  if (error) throw CannotRecordIn(parent, error, "Set TMPDIR to a folder that you can write in.");
   path_ = name;
 }
 

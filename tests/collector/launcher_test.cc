@@ -65,6 +65,9 @@ TEST_F(Launching, IntoAClosedPipeKeepsTheStatusAndLeavesNothing) {
     EXPECT_EQ(outcome.status, 7);
     EXPECT_EQ(outcome.err, "");
   }
+  // The collector's message does not kill the program.
+  EXPECT_EQ(Shell("export FAKE_SUBSCRIBED=1; " + closed_pipe + R"("$1" work=1 exit=7 2>&3)").status,
+            7);
   // Our own SIGPIPE, from announcing the capture signal, is not the program's.
   EXPECT_EQ(Shell(closed_pipe + R"(--capture-signal sh -c 'sleep 0.1; exit 7' 2>&3)").status, 7);
   EXPECT_THAT(Files(), ::testing::IsEmpty());
@@ -77,6 +80,9 @@ TEST_F(Launching, UnderAFileSizeLimitFailsCleanly) {
   const Outcome record = limited(R"(0; "$0" record -o recording true)");
   EXPECT_EQ(record.status, 125);
   EXPECT_THAT(record.out, HasSubstr("File too large"));
+  EXPECT_THAT(Files(), ::testing::ElementsAre("recording"));
+
+  EXPECT_EQ(limited(R"(0; "$0" run "$1" work=1)").status, 125);
   EXPECT_THAT(Files(), ::testing::ElementsAre("recording"));
 
   const Outcome run = limited(R"(4; "$0" run --trace recording -o big.html "$1" work=1)");
