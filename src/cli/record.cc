@@ -19,7 +19,7 @@ namespace {
 
 // As it must be typed to a shell.
 std::string ShellWord(const std::string& path) {
-  const std::string word = path.starts_with('-') ? "./" + path : path;
+  std::string word = path.starts_with('-') ? "./" + path : path;
   const auto is_plain = [](char c) {
     return absl::ascii_isalnum(c) || std::string_view("+,-./:@_").find(c) != std::string_view::npos;
   };

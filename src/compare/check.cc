@@ -183,7 +183,7 @@ class Checker {
 
   // A finding near the threshold is a warning in one run and a note in the next, and small sites
   // come and go. So only what is costly by itself, and new or markedly more frequent, is worse.
-  std::optional<Violation> Worsening(FindingSummary now, const FindingSummary* old,
+  std::optional<Violation> Worsening(const FindingSummary& now, const FindingSummary* old,
                                      double scale) const {
     if (now.count <= 0 || !Matters(now.weight)) return std::nullopt;
     if (old == nullptr) return Violation{now.rule, now.title + ", unlike the baseline", now.sites};

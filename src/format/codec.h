@@ -32,7 +32,8 @@ class Encoder {
  public:
   template <Record T>
   void Add(const T& record, std::string_view text = {}) {
-    std::array<uint64_t, sizeof(T) / sizeof(uint64_t)> fields;
+    constexpr size_t kBytes = std::is_empty_v<T> ? 0 : sizeof(T);
+    std::array<uint64_t, kBytes / sizeof(uint64_t)> fields;
     if constexpr (!std::is_empty_v<T>) std::memcpy(fields.data(), &record, sizeof(T));
     AddFields(T::kType, fields, text);
   }

@@ -32,6 +32,7 @@ class PytorchDocument {
     return events_.has_begun() || (has_events_ && (has_profiler_keys_ || !has_spans_));
   }
   bool is_other_timeline() const { return is_our_export_ || has_spans_; }
+  bool is_report() const { return is_report_; }
   bool has_profiler_keys() const { return has_profiler_keys_; }
 
  private:
@@ -55,6 +56,7 @@ class PytorchDocument {
   }
 
   void ReadMember(std::string_view key, std::string_view value) {
+    is_report_ |= key == R"("schema_version")";
     if (key == R"("exportedBy")") is_our_export_ = value == R"("traceanalyze")";
     if (key == R"("deviceProperties")") devices_ = json_.Devices(value);
     if (key == R"("distributedInfo")") rank_ = json_.Rank(value);
@@ -108,6 +110,7 @@ class PytorchDocument {
   bool has_events_ = false;
   bool has_spans_ = false;
   bool is_our_export_ = false;
+  bool is_report_ = false;
   bool has_profiler_keys_ = false;
   std::vector<Device> devices_;
   std::optional<int> rank_;
@@ -139,6 +142,11 @@ void ReadPytorchTrace(InputStream& input, TraceBuilder& builder) {
     if (!any_trace && !document.is_trace() && document.is_other_timeline()) {
       throw NotATrace(input.path(), "is a timeline, but not from the PyTorch profiler",
                       "Record the program with traceanalyze run, or with Nsight Systems.");
+    }
+    if (!any_trace && !document.is_trace() && document.is_report()) {
+      throw NotATrace(
+          input.path(), "is a report, not a trace",
+          "Analyze the trace that it was made from. Reports go to diff, check and merge.");
     }
     if (!document.is_trace()) break;
     any_trace = true;

@@ -62,10 +62,11 @@ void Blame::ClaimFor(uint8_t fault, const Edit& unchanged, const Edit& fixed) {
   }
 }
 
-PathTotals Blame::Within(Interval time) const {
-  PathTotals totals = {.in_function = std::vector<Nanos>(evidence_.trace.strings.size()),
-                       .caused = std::vector<Nanos>(faults_.size()),
-                       .staged = std::vector<Nanos>(faults_.size())};
+std::vector<PathTotals> Blame::Within(const std::vector<Interval>& times) const {
+  const PathTotals nothing = {.in_function = std::vector<Nanos>(evidence_.trace.strings.size()),
+                              .caused = std::vector<Nanos>(faults_.size()),
+                              .staged = std::vector<Nanos>(faults_.size())};
+  std::vector<PathTotals> totals(times.size(), nothing);
   Index link = kNone;
   Nanos left_of_claim = 0;
   path_.ForEachStretch([&](const CriticalPath::Stretch& stretch) {
@@ -83,24 +84,30 @@ PathTotals Blame::Within(Interval time) const {
       left_of_claim -= blamed.duration();
     }
 
-    const auto part = static_cast<size_t>(stretch.part);
-    const Nanos spent = stretch.time.OverlapWith(time);
-    const Nanos at_fault = blamed.OverlapWith(time);
-    totals.spent[part] += spent;
-    totals.blameless[part] += spent;
-    if (stretch.part == Part::kCall) {
-      const CallIndex call = evidence_.graph.nodes[path_.links()[link].node].subject;
-      totals.in_function[evidence_.trace.calls[call].name] += spent - at_fault;
-    }
-    if (at_fault == 0) return;
-    if (stretch.part == Part::kStaging) {
-      totals.staged[fault] += at_fault;
-    } else {
-      totals.caused[fault] += at_fault;
-      totals.blameless[part] -= at_fault;
+    for (size_t index = 0; index < times.size(); ++index) {
+      const Nanos spent = stretch.time.OverlapWith(times[index]);
+      if (spent > 0) Count(stretch, spent, fault, blamed.OverlapWith(times[index]), totals[index]);
     }
   });
   return totals;
+}
+
+void Blame::Count(const CriticalPath::Stretch& stretch, Nanos spent, uint8_t fault, Nanos at_fault,
+                  PathTotals& totals) const {
+  const auto part = static_cast<size_t>(stretch.part);
+  totals.spent[part] += spent;
+  totals.blameless[part] += spent;
+  if (stretch.part == Part::kCall) {
+    const CallIndex call = evidence_.graph.nodes[path_.links()[stretch.link].node].subject;
+    totals.in_function[evidence_.trace.calls[call].name] += spent - at_fault;
+  }
+  if (at_fault == 0) return;
+  if (stretch.part == Part::kStaging) {
+    totals.staged[fault] += at_fault;
+  } else {
+    totals.caused[fault] += at_fault;
+    totals.blameless[part] -= at_fault;
+  }
 }
 
 PathBreakdown Blame::BreakDown(const PathTotals& totals) const {

@@ -29,9 +29,9 @@ class Blame {
  public:
   Blame(const Evidence& evidence, std::span<const Fault> faults);
 
-  PathTotals Within(Interval time) const;
+  // One for each of `times`, from a single walk of the path.
+  std::vector<PathTotals> Within(const std::vector<Interval>& times) const;
   PathBreakdown BreakDown(const PathTotals& totals) const;
-  const CriticalPath& path() const { return path_; }
 
  private:
   static constexpr uint8_t kNobody = 0xff;
@@ -42,6 +42,8 @@ class Blame {
     uint8_t wait_fault = kNobody;
   };
 
+  void Count(const CriticalPath::Stretch& stretch, Nanos spent, uint8_t fault, Nanos at_fault,
+             PathTotals& totals) const;
   void ClaimFor(uint8_t fault, const Edit& unchanged, const Edit& fixed);
 
   const Evidence& evidence_;

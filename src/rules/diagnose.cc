@@ -24,11 +24,20 @@ PathTotals TraceCriticalPath(const Evidence& evidence, std::span<const Fault> fa
                              Diagnosis& diagnosis) {
   const Interval window = evidence.model.scope.window;
   const Blame blame(evidence, faults);
-  PathTotals whole = blame.Within(window);
-  diagnosis.critical_path = blame.BreakDown(whole);
-  if (!evidence.steps) return whole;
-  diagnosis.steps = SummarizeSteps(*evidence.steps, window, blame);
-  return blame.Within(evidence.judged_time());
+  if (!evidence.steps) {
+    PathTotals whole = blame.Within({window}).front();
+    diagnosis.critical_path = blame.BreakDown(whole);
+    return whole;
+  }
+  const Steps& steps = *evidence.steps;
+  const Interval startup = {window.start, steps.steady.start};
+  const std::vector<PathTotals> totals =
+      blame.Within({window, startup, steps.steady, steps.times[WorstOf(steps)]});
+  diagnosis.critical_path = blame.BreakDown(totals[0]);
+  diagnosis.steps = SummarizeSteps(steps, {.startup = blame.BreakDown(totals[1]),
+                                           .steady = blame.BreakDown(totals[2]),
+                                           .worst = blame.BreakDown(totals[3])});
+  return totals[2];
 }
 
 Bound FindBound(const PathTotals& path) {

@@ -33,11 +33,15 @@ void KeepPace(const Evidence& evidence, Edit& edit) {
   }
 }
 
-bool HasBulkCopy(const RunModel& model) {
-  for (OpIndex op = 0; op < model.trace.ops.size(); ++op) {
-    if (model.scope.has_op[op] && IsBulkCopy(model.trace.ops[op])) return true;
+// Whether bulk copies take enough time for the link's rate to move a prediction noticeably.
+bool DependsOnLink(const Evidence& evidence) {
+  constexpr Nanos kNegligibleOneIn = 500;
+  Nanos copying = 0;
+  for (OpIndex index = 0; index < evidence.trace.ops.size(); ++index) {
+    const Op& op = evidence.trace.ops[index];
+    if (evidence.model.scope.has_op[index] && IsBulkCopy(op)) copying += op.time.duration();
   }
-  return false;
+  return copying > evidence.judged_time().duration() / kNegligibleOneIn;
 }
 
 }  // namespace
@@ -59,7 +63,7 @@ Forecaster::Forecaster(const Evidence& evidence, double unexplained) : evidence_
   }
   baseline_ = model.slowed_by_recording.empty() && !evidence.is_paced ? check_.duration
                                                                       : *Replay(model, EditFor({}));
-  if (!doubt_ && HasBulkCopy(model)) {
+  if (!doubt_ && DependsOnLink(evidence)) {
     for (const LinkVariant variant : {Pessimistic, Optimistic}) {
       variants_.emplace_back(variant, *Replay(model, EditFor({}, variant)));
     }

@@ -54,7 +54,7 @@ class Forecaster {
   ReplayCheck check_;
   Nanos baseline_ = 0;  // The replay without the recorder, and with no other change.
   std::optional<std::string> doubt_;
-  // The unchanged replay with each variant of the link. Empty if no bulk copy is in the scope.
+  // The unchanged replay with each variant of the link. Empty if the link hardly matters.
   std::vector<std::pair<LinkVariant, Nanos>> variants_;
 
   // Findings, joint savings and the verdict ask for many of the same replays. A fix is known by

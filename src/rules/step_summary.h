@@ -1,11 +1,20 @@
 #pragma once
 
 #include "analysis/steps.h"
-#include "rules/blame.h"
 #include "rules/diagnosis.h"
 
 namespace traceanalyze {
 
-StepSummary SummarizeSteps(const Steps& steps, Interval window, const Blame& blame);
+// The critical path, before the steps, in them, and in the worst of them.
+struct StepPaths {
+  PathBreakdown startup;
+  PathBreakdown steady;
+  PathBreakdown worst;
+};
+
+// The position of the longest step.
+size_t WorstOf(const Steps& steps);
+
+StepSummary SummarizeSteps(const Steps& steps, const StepPaths& paths);
 
 }  // namespace traceanalyze

@@ -17,6 +17,7 @@ struct MemoryRange {
 
   uint64_t end() const { return address + (rows - 1) * pitch + row_bytes; }
   uint64_t bytes() const { return rows * row_bytes; }
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the generated comparison with 0.
   auto operator<=>(const MemoryRange&) const = default;
 };
 

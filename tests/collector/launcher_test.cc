@@ -92,9 +92,9 @@ TEST_F(Launching, UnderAFileSizeLimitFailsCleanly) {
 
 TEST_F(Launching, LeavesTheProgramItsInheritedDispositions) {
   const std::string probe = "grep -E 'Sig(Blk|Ign)' /proc/self/status";
+  const std::string recorded_probe = R"("$0" run --capture-signal -- )" + probe;
   for (const std::string traps : {"", "trap '' PIPE XFSZ USR1; "}) {
-    EXPECT_EQ(Shell(traps + R"("$0" run --capture-signal -- )" + probe).out,
-              Shell(traps + probe).out);
+    EXPECT_EQ(Shell(traps + recorded_probe).out, Shell(traps + probe).out);
   }
 }
 

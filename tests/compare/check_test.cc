@@ -90,6 +90,7 @@ TEST(Check, FailsOnRacesButOnPossibleOnesOnlyIfAsked) {
 
 TEST(Check, GivesTenRunsOfOneProgramOneVerdict) {
   std::vector<Summary> runs;
+  runs.reserve(10);
   for (int run = 0; run < 10; ++run) {
     runs.push_back(SummaryOf({.steps = 12 + run,
                               .pageable = true,

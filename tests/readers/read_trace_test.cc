@@ -83,6 +83,11 @@ TEST(ReadTrace, TakesNoOtherTimelineForPytorchs) {
   EXPECT_EQ(RefusalOf(R"({"traceEvents": []})"), "accepted");
 }
 
+TEST(ReadTrace, SaysThatAReportIsNoTrace) {
+  EXPECT_THAT(RefusalOf(ReadFile(SourceRoot() / "tests/fixtures/report-v1.json")),
+              HasSubstr("is a report"));
+}
+
 TEST(ReadTrace, SaysThatATraceInsideARecordingWasNotRead) {
   const ScratchFolder folder;
   RunProgram({BuildRoot() / "bench/make_recording", "storm", "40", folder.path() / "a.tarec"});

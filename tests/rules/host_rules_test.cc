@@ -56,7 +56,7 @@ TEST(HostSync, CountsAReadBackAndItsWaitOnce) {
   const Finding& finding = diagnosis.findings.at(0);
   EXPECT_EQ(finding.count, kChunks - 1);
   ASSERT_EQ(finding.sites.size(), 1);
-  EXPECT_NEAR(finding.sites[0].saving.estimate->expected, 14 * kMillisecond, kMillisecond / 4);
+  EXPECT_NEAR(finding.sites[0].saving.estimate->expected, 14 * kMillisecond, 250 * kMicrosecond);
 }
 
 TEST(HostSync, IgnoresTheFinalWaits) {

@@ -159,7 +159,7 @@ TEST(Replay, KeepsAnUnknownWaitThatWasAlreadyMet) {
   const Nanos known = saving();
   trace.facts.events = false;
   for (Call& call : trace.calls) call.stream = call.event_record = kNone;
-  EXPECT_NEAR(saving(), known, kMillisecond / 10);
+  EXPECT_NEAR(saving(), known, 100 * kMicrosecond);
 }
 
 TEST(Replay, LetsARangeWaitForWorkIssuedBeforeIt) {

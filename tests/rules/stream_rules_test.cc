@@ -80,13 +80,13 @@ TEST(SingleStream, AndBlockingCopiesMaskEachOther) {
   ASSERT_THAT(WarningsOf(diagnosis),
               ::testing::UnorderedElementsAre("single-stream", "blocking-copy"));
   for (size_t finding = 0; finding < 2; ++finding) {
-    EXPECT_LT(diagnosis.findings[finding].saving.estimate->expected, kMillisecond / 2);
+    EXPECT_LT(diagnosis.findings[finding].saving.estimate->expected, 500 * kMicrosecond);
     EXPECT_GT(diagnosis.findings[finding].joint_saving, 13 * kMillisecond);
     EXPECT_THAT(diagnosis.findings[finding].needs,
                 ::testing::ElementsAre(diagnosis.findings[1 - finding].rule));
   }
   EXPECT_NEAR(diagnosis.verdict.fixed_duration.estimate->expected, TimeOf(Pipeline()),
-              kMillisecond / 5);
+              200 * kMicrosecond);
 }
 
 TEST(SingleStream, IsFoundInEachOfTwoPhases) {
@@ -141,7 +141,7 @@ TEST(BufferReuse, APipelineOfStagesStillHasChunksToAssumeAbout) {
       DiagnosisOf(Record(WithBuffers(3)), {.assumptions = {"streams=1", "engines=1"}});
   for (const size_t serial : {0, 1}) {
     EXPECT_NEAR(diagnosis.what_ifs.at(serial).duration.estimate->expected, 24 * kMillisecond,
-                kMillisecond / 4);
+                250 * kMicrosecond);
   }
 }
 
@@ -303,7 +303,7 @@ TEST(HostFunction, IgnoresACallbackThatNothingFollows) {
 
 TEST(HostFunction, IgnoresCallbacksThatOtherStreamsCover) {
   EXPECT_TRUE(DoesNotWarnOf("host-function", Pipeline({}, [](SimulatedCuda& cuda, StreamIndex s) {
-                              cuda.LaunchHostFunction(s, kMillisecond / 2);
+                              cuda.LaunchHostFunction(s, 500 * kMicrosecond);
                             })));
 }
 

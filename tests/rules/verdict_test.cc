@@ -62,9 +62,9 @@ TEST(Verdict, PredictsForTheProgramWithoutItsRecorder) {
   const Diagnosis diagnosis = DiagnosisOf(Pipeline({}, slow_recorder));
   EXPECT_NEAR(diagnosis.replay.error, 0, 0.001);
   EXPECT_NEAR(diagnosis.findings.at(0).saving.estimate->expected, 14 * kMillisecond,
-              kMillisecond / 4);
+              250 * kMicrosecond);
   EXPECT_NEAR(diagnosis.verdict.fixed_duration.estimate->expected, TimeOf(Pipeline()),
-              kMillisecond / 4);
+              250 * kMicrosecond);
 }
 
 TEST(Verdict, GivesEachSiteItsOwnSaving) {

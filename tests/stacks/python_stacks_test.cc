@@ -59,11 +59,10 @@ INSTANTIATE_TEST_SUITE_P(Known, PythonStacksTest,
 using UnknownPythonTest = PythonStacksTest;
 
 TEST_P(UnknownPythonTest, FallsBackToNativeFramesWithANote) {
-  const testing::Outcome run = testing::RunProgram(
-      {GetParam(), "-c",
-       "import ctypes, sys; probe = ctypes.CDLL(sys.argv[1]); print(probe.CaptureStack());"
-       "probe.SaveStacks(sys.argv[2].encode())",
-       probe_, file_});
+  const char* const script =
+      "import ctypes, sys; probe = ctypes.CDLL(sys.argv[1]); print(probe.CaptureStack());"
+      "probe.SaveStacks(sys.argv[2].encode())";
+  const testing::Outcome run = testing::RunProgram({GetParam(), "-c", script, probe_, file_});
   ASSERT_EQ(run.status, 0) << run.err;
   const std::string file = testing::ReadFile(file_);
   EXPECT_THAT(file, HasSubstr("call sites show native frames"));
