@@ -1,11 +1,10 @@
 #!/usr/bin/env python3
 """Measures the HTML report of a million operations, and merging the reports of 1,000 ranks.
 
-Usage: reports.py RANK_TRACE [LARGE_TRACE]
-Every rank gets RANK_TRACE's report. Without LARGE_TRACE, a modelled recording stands in.
 Needs chromium and scripts/install-node-tools.
 """
 
+import argparse
 import json
 import subprocess
 import sys
@@ -41,15 +40,17 @@ def measure_merge(trace: Path, scratch: Path) -> bool:
                  cost.wall < 10 and cost.peak_bytes < 200 << 20)
 
 
-def main(rank_trace: str, large_trace: str | None = None) -> int:
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rank_trace", type=Path, help="every rank gets this trace's report")
+    parser.add_argument("large_trace", type=Path, nargs="?", help="by default, a modelled one")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        large = Path(large_trace or make_recording("pipeline", 2_600_000, scratch / "large.tarec"))
-        held = [measure_merge(Path(rank_trace), scratch), measure_html(large, scratch)]
+        large = options.large_trace or make_recording("pipeline", 2_600_000, scratch / "big.tarec")
+        held = [measure_merge(options.rank_trace, scratch), measure_html(large, scratch)]
     return int(not all(held))
 
 
 if __name__ == "__main__":
-    if not 2 <= len(sys.argv) <= 3:
-        sys.exit(__doc__)
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(main())

@@ -145,6 +145,12 @@ TEST(BufferReuse, APipelineOfStagesStillHasChunksToAssumeAbout) {
   }
 }
 
+TEST(BufferReuse, AssumedStreamsBringTheirOwnBuffers) {
+  const Diagnosis diagnosis = DiagnosisOf(Record(WithBuffers(1)), {.assumptions = {"streams=3"}});
+  EXPECT_NEAR(diagnosis.what_ifs.at(0).duration.estimate->expected, TimeOf(WithBuffers(3)),
+              250 * kMicrosecond);
+}
+
 TEST(BufferReuse, IgnoresASingleReuse) {
   EXPECT_TRUE(DoesNotWarnOf("buffer-reuse", WithBuffers(1, 2)));
 }

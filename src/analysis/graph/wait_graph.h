@@ -66,6 +66,11 @@ inline bool IsHostWait(EdgeKind kind) {
   return kind >= EdgeKind::kSynchronize && kind <= EdgeKind::kQueueFull;
 }
 
+// The order that the program asked for, as opposed to contention or the host.
+inline bool IsProgramOrder(EdgeKind kind) {
+  return kind >= EdgeKind::kStream && kind <= EdgeKind::kGraph;
+}
+
 // A node may start `lag` after `from` ends. The lag is host time, or the trace's usual dispatch
 // latency, or negative where the two overlap by design. It is never a recorded wait for the GPU:
 // the host's time stands in only for staging, and for a missing call. Because of the bit-fields,

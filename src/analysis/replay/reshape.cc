@@ -13,14 +13,18 @@ struct Chunk {
   NodeIndex last_copy = kNone;
 };
 
-// For each device, in the order of issue. Uploads issued together start a chunk, and other work
-// joins the latest chunk that it waits for.
-std::vector<std::vector<Chunk>> FindChunks(const RunModel& model) {
+struct Chunks {
+  std::vector<std::vector<Chunk>> of_device;  // In the order of issue.
+  std::vector<Index> number_of_op;            // From 1 on each device; zero for none.
+};
+
+// Uploads issued together start a chunk, and other work joins the latest chunk that it waits for.
+Chunks FindChunks(const RunModel& model) {
   const Trace& trace = model.trace;
   const WaitGraph& graph = model.graph;
   std::vector<std::vector<Chunk>> chunks(trace.devices.size());
   std::vector<OpIndex> last_issued(trace.devices.size(), kNone);
-  std::vector<Index> chunk_number(trace.ops.size());  // From 1; zero for none.
+  std::vector<Index> chunk_number(trace.ops.size());
   for (NodeIndex index = 0; index <= model.last_node; ++index) {
     const Node& node = graph.nodes[index];
     if (node.kind != NodeKind::kOp || !model.scope.has_op[node.subject]) continue;
@@ -36,7 +40,7 @@ std::vector<std::vector<Chunk>> FindChunks(const RunModel& model) {
       number = chunks[device].size();
     }
     for (const Edge& edge : graph.EdgesInto(index)) {
-      if (edge.kind < EdgeKind::kStream || edge.kind > EdgeKind::kGraph) continue;
+      if (!IsProgramOrder(edge.kind)) continue;
       const OpIndex earlier = graph.OpAt(edge.from);
       if (earlier == kNone || trace.DeviceOf(trace.ops[earlier]) != device) continue;
       number = std::max(number, chunk_number[earlier]);
@@ -45,7 +49,7 @@ std::vector<std::vector<Chunk>> FindChunks(const RunModel& model) {
     chunks[device][number - 1].last = index;
     if (op.CrossesLink()) chunks[device][number - 1].last_copy = index;
   }
-  return chunks;
+  return {std::move(chunks), std::move(chunk_number)};
 }
 
 void SetEngines(const RunModel& model, bool one_engine, Edit& edit) {
@@ -58,22 +62,34 @@ void SetEngines(const RunModel& model, bool one_engine, Edit& edit) {
 }  // namespace
 
 bool DealToStreams(const RunModel& model, uint32_t streams, Edit& edit) {
-  bool dealt = false;
-  for (const std::vector<Chunk>& chunks : FindChunks(model)) {
-    for (size_t turn = 1; turn < chunks.size(); ++turn) {
-      DropEdges(model.graph, chunks[turn].first, EdgeKind::kStream, edit);
-      if (turn >= streams) edit.Add(chunks[turn].first, Edge{.from = chunks[turn - streams].last});
-      dealt = true;
+  const Trace& trace = model.trace;
+  const WaitGraph& graph = model.graph;
+  const Chunks found = FindChunks(model);
+  // Whatever ordered the chunks before, by streams, events or graph edges, now only streams do.
+  for (OpIndex op = 0; op < trace.ops.size(); ++op) {
+    if (found.number_of_op[op] == 0) continue;
+    for (const Edge& edge : graph.EdgesInto(graph.node_of_op[op])) {
+      const OpIndex earlier = IsProgramOrder(edge.kind) ? graph.OpAt(edge.from) : kNone;
+      if (earlier == kNone || trace.DeviceOf(trace.ops[earlier]) != trace.DeviceOf(trace.ops[op]))
+        continue;
+      const Index chunk = found.number_of_op[earlier];
+      if (chunk != 0 && chunk != found.number_of_op[op]) edit.Drop(graph.IndexOf(edge));
     }
   }
-  return dealt;
+  for (const std::vector<Chunk>& chunks : found.of_device) {
+    for (size_t turn = streams; turn < chunks.size(); ++turn) {
+      edit.Add(chunks[turn].first, Edge{.from = chunks[turn - streams].last});
+    }
+  }
+  return std::ranges::any_of(found.of_device, [](const auto& chunks) { return chunks.size() > 1; });
 }
 
 void UseOneEngine(const RunModel& model, IssueStyle style, Edit& edit) {
   SetEngines(model, true, edit);
   edit.uploads_first = style == IssueStyle::kBreadthFirst;
   if (style == IssueStyle::kBreadthFirst) return;
-  for (const std::vector<Chunk>& chunks : FindChunks(model)) {
+  const Chunks found = FindChunks(model);
+  for (const std::vector<Chunk>& chunks : found.of_device) {
     for (size_t turn = 1; turn < chunks.size(); ++turn) {
       edit.Add(chunks[turn].first, Edge{.from = chunks[turn - 1].last_copy});
     }

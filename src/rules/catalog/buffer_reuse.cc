@@ -29,7 +29,7 @@ void KeepWaitsThatCloseACycle(const Evidence& evidence, std::vector<Occurrence>&
   std::vector<NodeIndex> fed_by(waits.back().waiter, kOrigin);  // The latest bulk upload upstream.
   for (NodeIndex node = 0; node < fed_by.size(); ++node) {
     for (const Edge& edge : graph.EdgesInto(node)) {
-      if (edge.kind >= EdgeKind::kStream && edge.kind <= EdgeKind::kGraph) {
+      if (IsProgramOrder(edge.kind)) {
         fed_by[node] = std::max(fed_by[node], fed_by[edge.from]);
       }
     }
