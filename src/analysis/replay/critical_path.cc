@@ -130,6 +130,7 @@ CriticalPath::CriticalPath(const RunModel& model) : model_(model) {
 
   // A resource's holder may have been issued later, so records of no length could make a loop.
   std::vector<bool> visited(graph.nodes.size());
+  links_.reserve(graph.nodes.size());
   NodeIndex node = ends_on_host_ ? model.last_call.node : model.last_op.node;
   while (node != kNone && node != kOrigin && !visited[node]) {
     visited[node] = true;

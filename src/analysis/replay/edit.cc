@@ -22,7 +22,8 @@ Edit::Edit(const RunModel& model)
       direct_(model.graph.nodes.size()),
       sent_first_(model.graph.nodes.size()),
       dropped_(model.graph.edges.size()),
-      lag_cleared_(model.graph.edges.size()) {
+      lag_cleared_(model.graph.edges.size()),
+      lag_cut_(model.graph.edges.size()) {
   for (const ReferenceLink& link : model.links) links.push_back(link.rates);
   durations_.resize(model.graph.nodes.size());
   for (NodeIndex node = 0; node < durations_.size(); ++node) {

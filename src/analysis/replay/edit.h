@@ -35,7 +35,10 @@ class Edit {
 
   void Drop(EdgeIndex edge) { dropped_[edge] = true; }
   void ClearLag(EdgeIndex edge) { lag_cleared_[edge] = true; }
-  void CutLag(EdgeIndex edge, Nanos by) { lag_cuts_[edge] = by; }
+  void CutLag(EdgeIndex edge, Nanos by) {
+    lag_cuts_[edge] = by;
+    lag_cut_[edge] = true;
+  }
   // `edge` may come from a later node. If that makes a cycle, the replay says so.
   void Add(NodeIndex to, Edge edge) { added_.emplace_back(to, edge); }
 
@@ -49,9 +52,7 @@ class Edit {
   bool IsLagCleared(EdgeIndex edge) const { return lag_cleared_[edge]; }
   Nanos LagOf(EdgeIndex index, const Edge& edge) const {
     if (lag_cleared_[index]) return 0;
-    if (lag_cuts_.empty() || !IsHostTime(edge.kind)) return edge.lag;
-    const auto cut = lag_cuts_.find(index);
-    return cut == lag_cuts_.end() ? edge.lag : edge.lag - cut->second;
+    return lag_cut_[index] ? edge.lag - lag_cuts_.at(index) : edge.lag;
   }
   const std::vector<std::pair<NodeIndex, Edge>>& added() const { return added_; }
 
@@ -69,6 +70,7 @@ class Edit {
   std::vector<bool> sent_first_;
   std::vector<bool> dropped_;
   std::vector<bool> lag_cleared_;
+  std::vector<bool> lag_cut_;
   absl::flat_hash_map<EdgeIndex, Nanos> lag_cuts_;
   std::vector<std::pair<NodeIndex, Edge>> added_;
 };

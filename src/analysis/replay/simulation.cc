@@ -23,7 +23,11 @@ class Simulation {
         has_added_(model.graph.nodes.size()),
         progress_(model.last_node + 1),
         op_starts_(model.trace.ops.size()) {
-    std::ranges::stable_sort(added_, {}, &AddedEdge::first);
+    if (!std::ranges::is_sorted(added_, {}, &AddedEdge::first)) {
+      sorted_copy_ = edit.added();
+      std::ranges::sort(sorted_copy_, {}, &AddedEdge::first);
+      added_ = sorted_copy_;
+    }
     for (const AddedEdge& added : added_) has_added_[added.first] = true;
   }
 
@@ -165,7 +169,8 @@ class Simulation {
   const WaitGraph& graph_;
   const Edit& edit_;
   Servers servers_;
-  std::vector<AddedEdge> added_;
+  std::span<const AddedEdge> added_;  // By the node that they lead to.
+  std::vector<AddedEdge> sorted_copy_;
   std::vector<bool> has_added_;
   std::vector<Progress> progress_;
   std::vector<Nanos> op_starts_;
