@@ -1,24 +1,13 @@
-#include <malloc.h>
-
 #include <exception>
 #include <new>
 #include <vector>
 
 #include "base/error.h"
-#include "base/units.h"
 #include "cli/commands.h"
 #include "cli/parser.h"
 
 namespace traceanalyze {
 namespace {
-
-// Each replay takes and frees a few large arrays. Kept in the heap, they are not faulted in anew.
-void ReuseFreedMemory() {
-#ifdef __GLIBC__
-  mallopt(M_MMAP_THRESHOLD, 16 * kMiB);
-  mallopt(M_TRIM_THRESHOLD, 256 * kMiB);
-#endif
-}
 
 int Fail(const Error& error) {
   PrintError(error);
@@ -30,7 +19,6 @@ int Fail(const Error& error) {
 
 int main(int argc, char** argv) {
   using namespace traceanalyze;
-  ReuseFreedMemory();
   try {
     std::vector<Command> commands = {
         RunCommand(),   RecordCommand(), AnalyzeCommand(),   ExplainCommand(),   DiffCommand(),
