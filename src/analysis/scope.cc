@@ -101,8 +101,7 @@ Scope SelectScope(const Trace& trace, const std::optional<std::string>& range) {
   scope.has_op.reserve(trace.ops.size());
   for (const Op& op : trace.ops) {
     const Call* call = op.call == kNone ? nullptr : &trace.calls[op.call];
-    const ProcessIndex process =
-        call ? trace.ProcessOf(*call) : trace.contexts[trace.streams[op.stream].context].process;
+    const ProcessIndex process = call ? trace.ProcessOf(*call) : trace.ProcessOf(op);
     const Nanos issued = call ? call->time.start : op.time.start;
     scope.has_op.push_back(call ? scope.has_call[op.call] : inside[process].Contains(issued));
     if (process == trace.threads[last.thread].process && last.time.Contains(issued)) {

@@ -22,7 +22,7 @@ bool IsOnPageableSide(const Access& access, const Op& op) {
 bool HasConcurrentWork(const Trace& trace) {
   std::vector<StreamIndex> only_stream(trace.processes.size(), kNone);
   return std::ranges::any_of(trace.ops, [&](const Op& op) {
-    StreamIndex& only = only_stream[trace.contexts[trace.streams[op.stream].context].process];
+    StreamIndex& only = only_stream[trace.ProcessOf(op)];
     if (only == kNone) only = op.stream;
     return op.graph_node != kNone || only != op.stream;
   });

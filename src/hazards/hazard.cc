@@ -39,7 +39,7 @@ HazardSite DescribeParty(const Trace& trace, const SiteLocator& sites, const Rac
                      party.op};
   if (party.op != kNone) {
     const Op& op = trace.ops[party.op];
-    site.what = NounFor(op);
+    site.what = NounOf(op);
     if (op.kind == OpKind::kKernel)
       site.what.append(" ").append(QualifiedName(trace.strings[op.name]));
     site.time = op.time;

@@ -8,13 +8,6 @@
 
 namespace traceanalyze {
 
-std::string NounFor(const Op& op) {
-  if (op.kind == OpKind::kMemset) return "memset";
-  if (op.kind != OpKind::kCopy) return "kernel";
-  if (op.direction == Direction::kUpload) return "upload";
-  return op.direction == Direction::kDownload ? "download" : "copy";
-}
-
 std::string When(const Scope& scope, Nanos moment) {
   return moment < scope.window.start
              ? FormatDuration(scope.window.start - moment) + " before the start"
@@ -25,7 +18,7 @@ std::string Mention(const Trace& trace, const Scope& scope, const Op& op) {
   const std::string place = op.graph_node != kNone
                                 ? "a graph"
                                 : absl::StrFormat("stream %d", trace.streams[op.stream].id);
-  return absl::StrFormat("the %s in %s %s", NounFor(op), place, When(scope, op.time.start));
+  return absl::StrFormat("the %s in %s %s", NounOf(op), place, When(scope, op.time.start));
 }
 
 bool IsFromPython(const Hazard& hazard) {

@@ -48,9 +48,6 @@ void FindStagedUploadRacesByTiming(const Trace& trace, std::vector<Race>& races)
 // source_overwritten.cc
 void FindOverwrittenSources(const Trace& trace, const CallWork& work, std::vector<Race>& races);
 
-// "upload", "download", "copy", "memset" or "kernel".
-std::string NounFor(const Op& op);
-
 // "at 4.1 ms", counted from the window's start as on the report's timeline.
 std::string When(const Scope& scope, Nanos moment);
 

@@ -29,7 +29,7 @@ void ExplainStagedUploadRace(const Trace& trace, const Scope& scope, const Race&
   const Call& call = trace.calls[upload.call];
   hazard.title =
       absl::StrFormat("a pageable %s may not have finished when another stream's %s runs",
-                      trace.strings[call.name], NounFor(user));
+                      trace.strings[call.name], NounOf(user));
   if (user.time.start < upload.time.end) {
     hazard.example = absl::StrFormat(
         "The call returned once its %s were staged, and %s started %s before they had all arrived.",
@@ -45,14 +45,14 @@ void ExplainStagedUploadRace(const Trace& trace, const Scope& scope, const Race&
   if (!race.buffer) {
     hazard.caveat = absl::StrFormat(
         "This trace has no addresses, so the %s may use other memory. Record with --deep to know.",
-        NounFor(user));
+        NounOf(user));
   } else if (user.kind == OpKind::kKernel) {
     hazard.caveat = "The kernel was handed this buffer; the trace cannot show what it did with it.";
   }
   hazard.fix = absl::StrFormat(
       "Upload with cudaMemcpyAsync in the %s's stream. The source may still be reused as soon as "
       "the call returns, for as long as it is pageable.",
-      NounFor(user));
+      NounOf(user));
 }
 
 constexpr HazardRule kStagedUploadRace = {"staged-upload-race", ExplainStagedUploadRace};

@@ -11,8 +11,8 @@
 namespace traceanalyze {
 namespace {
 
-std::string WithArticle(const std::string& noun) {
-  return (noun == "upload" ? "an " : "a ") + noun;
+std::string WithArticle(std::string_view noun) {
+  return (noun == "upload" ? "an " : "a ") + std::string(noun);
 }
 
 std::string FixForUnorderedAccess(const Op& earlier, const Op& later, const Hazard& hazard) {
@@ -23,11 +23,11 @@ std::string FixForUnorderedAccess(const Op& earlier, const Op& later, const Haza
     return absl::StrFormat(
         "Record an event after the %s, and make the other stream wait for it with "
         "cudaStreamWaitEvent before the %s. Or issue both in one stream.",
-        NounFor(earlier), NounFor(later));
+        NounOf(earlier), NounOf(later));
   }
   std::string fix = absl::StrFormat(
       "Before the %s, make its stream wait for the %s's: in PyTorch, stream.wait_stream(other).",
-      NounFor(later), NounFor(earlier));
+      NounOf(later), NounOf(earlier));
   if (!hazard.buffer->on_host) {
     fix +=
         " Also call tensor.record_stream(stream) on a tensor that a second stream uses, so that "
@@ -41,7 +41,7 @@ void ExplainUnorderedAccess(const Trace& trace, const Scope& scope, const Race& 
   const Op& earlier = trace.ops[race.earlier.op];
   const Op& later = trace.ops[race.later.op];
   hazard.title = absl::StrFormat("%s and %s use one buffer with nothing to order them",
-                                 WithArticle(NounFor(earlier)), WithArticle(NounFor(later)));
+                                 WithArticle(NounOf(earlier)), WithArticle(NounOf(later)));
   const Nanos overlap = earlier.time.OverlapWith(later.time);
   const std::string timing = overlap > 0 ? "They ran together for " + FormatDuration(overlap) + "."
                              : later.time.start < earlier.time.start

@@ -31,4 +31,4 @@ traceanalyze_library(rules
     catalog/single_stream.cc
     catalog/slow_copy.cc
     catalog/small_copies.cc
-  LIBRARIES traceanalyze_replay absl::strings Threads::Threads)
+  LIBRARIES traceanalyze_replay absl::strings)

@@ -33,12 +33,9 @@ bool Evidence::IsFollowedByWork(CallIndex call) const {
 }
 
 const Edge* Evidence::WaitIn(CallIndex call, EdgeKind kind) const {
-  for (const NodeIndex node : {graph.nodes_of_call[call].last, graph.nodes_of_call[call].first}) {
-    for (const Edge& edge : graph.EdgesInto(node)) {
-      if (edge.kind == kind) return &edge;
-    }
-  }
-  return nullptr;
+  const CallNodes nodes = graph.nodes_of_call[call];
+  const Edge* on_return = graph.EdgeInto(nodes.last, kind);
+  return on_return != nullptr ? on_return : graph.EdgeInto(nodes.first, kind);
 }
 
 Nanos Evidence::DelayBy(NodeIndex node, const Edge& edge) const {

@@ -16,14 +16,6 @@ std::string NameMoment(const Evidence& evidence, Nanos moment) {
 
 }  // namespace
 
-std::string_view NounOf(const Op& op) {
-  if (op.kind == OpKind::kKernel) return "kernel";
-  if (op.kind == OpKind::kMemset) return "memset";
-  if (op.kind == OpKind::kHostFunction) return "host function";
-  if (op.direction == Direction::kUpload) return "upload";
-  return op.direction == Direction::kDownload ? "download" : "copy";
-}
-
 std::string NameOp(const Evidence& evidence, OpIndex index) {
   if (index == kNone) return "earlier work";
   const Op& op = evidence.trace.ops[index];

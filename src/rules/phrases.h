@@ -8,8 +8,6 @@
 
 namespace traceanalyze {
 
-std::string_view NounOf(const Op& op);  // "upload", "kernel"
-
 // Moments count from the window's start, as on the report's timeline.
 std::string NameOp(const Evidence& evidence, OpIndex op);        // "stream 14's 16 MiB upload"
 std::string NameCall(const Evidence& evidence, CallIndex call);  // "the cudaFree at 4.1 ms"

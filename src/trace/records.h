@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "base/time.h"
 #include "trace/call_kind.h"
@@ -51,12 +52,23 @@ struct Op {
   bool CrossesLink() const {
     return direction == Direction::kUpload || direction == Direction::kDownload;
   }
+  // The memory at the host's end of a copy that crosses the link.
+  MemoryKind HostMemory() const { return direction == Direction::kUpload ? source : destination; }
   bool IsPageable() const {
     return kind == OpKind::kCopy &&
            (source == MemoryKind::kPageable || destination == MemoryKind::kPageable);
   }
 };
 static_assert(sizeof(Op) == 56);
+
+// What an operation is called in a sentence.
+inline std::string_view NounOf(const Op& op) {
+  if (op.kind == OpKind::kKernel) return "kernel";
+  if (op.kind == OpKind::kMemset) return "memset";
+  if (op.kind == OpKind::kHostFunction) return "host function";
+  if (op.direction == Direction::kUpload) return "upload";
+  return op.direction == Direction::kDownload ? "download" : "copy";
+}
 
 enum class CallResult : uint8_t { kUnknown, kSuccess, kNotReady, kFailed };
 

@@ -69,6 +69,9 @@ struct Trace {
   MemoryFacts memory;
 
   DeviceIndex DeviceOf(const Op& op) const { return streams[op.stream].device; }
+  ProcessIndex ProcessOf(const Op& op) const {
+    return contexts[streams[op.stream].context].process;
+  }
   ProcessIndex ProcessOf(const Call& call) const { return threads[call.thread].process; }
 };
 

@@ -38,7 +38,7 @@ class GraphBuilder {
 
   void AddOrphan(OpIndex op) {
     const StreamIndex stream = trace_.ops[op].stream;
-    const ProcessIndex process = trace_.contexts[trace_.streams[stream].context].process;
+    const ProcessIndex process = trace_.ProcessOf(trace_.ops[op]);
     TakePrerequisites(stream);
     const NodeIndex node = op_waits_.AddOrphan(op, threads_.LatestIn(process), prerequisites_);
     tails_ = {Edge{.from = node}};

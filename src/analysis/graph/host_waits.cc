@@ -45,9 +45,8 @@ std::optional<Edge> HostWaits::OfSynchronization(const Call& call, Nanos entry) 
   if (end - explained_until > kCoincidence && (inferred || awaited == kNone)) {
     const ProcessIndex process = trace_.ProcessOf(call);
     const Interval span = {std::max(explained_until + 1, end - kSlowestWakeUp), end};
-    const OpIndex last = coincidences_.LastToEnd(span, [&](const Op& op) {
-      return trace_.contexts[trace_.streams[op.stream].context].process == process;
-    });
+    const OpIndex last = coincidences_.LastToEnd(
+        span, [&](const Op& op) { return trace_.ProcessOf(op) == process; });
     if (last != kNone) {
       awaited = graph_.node_of_op[last];
       inferred = true;

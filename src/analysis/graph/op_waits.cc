@@ -105,7 +105,7 @@ NodeIndex OpWaits::AddExplained(OpIndex op, NodeIndex host, std::vector<Edge>& w
 // waiter up. So the first kernel after an unknown wait follows the latest work of another stream.
 void OpWaits::AddMetWait(OpIndex index) {
   const Op& op = trace_.ops[index];
-  UnknownWaits& waits = unknown_waits_[trace_.contexts[trace_.streams[op.stream].context].process];
+  UnknownWaits& waits = unknown_waits_[trace_.ProcessOf(op)];
   if (op.kind == OpKind::kKernel) {
     for (const OpIndex earlier : std::exchange(waits.awaitable, {kNone, kNone})) {
       if (earlier == kNone || trace_.ops[earlier].stream == op.stream) continue;
@@ -158,13 +158,12 @@ void OpWaits::TakeWaitsThatHappened(OpIndex index, std::vector<Edge>& waits) {
 std::optional<Edge> OpWaits::InferDependency(OpIndex index) {
   const Op& op = trace_.ops[index];
   const Stream& stream = trace_.streams[op.stream];
-  const ProcessIndex process = trace_.contexts[stream.context].process;
+  const ProcessIndex process = trace_.ProcessOf(op);
   const NodeIndex unknown_wait = unknown_waits_[process].latest;
   if (unknown_wait == kOrigin && trace_.facts.stream_kinds) return std::nullopt;
 
   const OpIndex blocker = coincidences_.LastToEnd(JustBefore(op), [&](const Op& other) {
-    const ContextIndex context = trace_.streams[other.stream].context;
-    return other.stream != op.stream && trace_.contexts[context].process == process;
+    return other.stream != op.stream && trace_.ProcessOf(other) == process;
   });
   if (blocker == kNone) return std::nullopt;
 

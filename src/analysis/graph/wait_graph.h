@@ -127,6 +127,13 @@ struct WaitGraph {
   std::span<const Edge> EdgesInto(NodeIndex node) const {
     return {edges.data() + nodes[node].first_edge, edges.data() + EdgesEnd(node)};
   }
+  // The first edge of this kind into `node`, or null.
+  const Edge* EdgeInto(NodeIndex node, EdgeKind kind) const {
+    for (const Edge& edge : EdgesInto(node)) {
+      if (edge.kind == kind) return &edge;
+    }
+    return nullptr;
+  }
   EdgeIndex IndexOf(const Edge& edge) const { return &edge - edges.data(); }
 
   // When the recorded run let go of this edge, before its lag.

@@ -61,9 +61,7 @@ class Tiler {
       Give(node.time.start, Part::kHost);
     } else if (node.kind != NodeKind::kJoin) {
       const CallNodes nodes = graph_.nodes_of_call[node.subject];
-      const bool stages = std::ranges::any_of(graph_.EdgesInto(nodes.last), [](const Edge& edge) {
-        return edge.kind == EdgeKind::kPageable;
-      });
+      const bool stages = graph_.EdgeInto(nodes.last, EdgeKind::kPageable) != nullptr;
       const ThreadIndex thread = model_.trace.calls[node.subject].thread;
       GiveHostTime(node.time.start, stages ? Part::kStaging : Part::kCall, thread);
     }

@@ -36,9 +36,8 @@ std::vector<std::array<LinkSamples, 2>> CollectSamples(const Trace& trace, const
   }
   for (const auto& [index, shared] : FindTwoWayTimes(trace)) {
     const Op& op = trace.ops[index];
-    const MemoryKind host_side = SideOf(op) == 0 ? op.source : op.destination;
     const Nanos duration = op.time.duration();
-    if (host_side != MemoryKind::kPinned || op.bytes < kMiB || duration == 0) continue;
+    if (op.HostMemory() != MemoryKind::kPinned || op.bytes < kMiB || duration == 0) continue;
     LinkSamples& side = samples[trace.DeviceOf(op)][SideOf(op)];
     if (20 * shared <= duration) {
       side.lone_rates.push_back(static_cast<double>(op.bytes) * kSecond / duration);

@@ -1,8 +1,6 @@
 // A copy engine runs one copy to its end before the next, whatever their sizes and priorities.
 // Copies of like size that queue for it are the link at work, and no fault.
 
-#include <algorithm>
-
 #include "analysis/graph/blocker.h"
 #include "base/units.h"
 #include "rules/catalog/catalog.h"
@@ -34,13 +32,6 @@ OpIndex FindBulkCopyAhead(const Evidence& evidence, OpIndex victim, Nanos ready)
   return largest;
 }
 
-const Edge* FindIssueOrderWait(const WaitGraph& graph, NodeIndex node) {
-  const std::span<const Edge> edges = graph.EdgesInto(node);
-  const auto wait = std::ranges::find_if(
-      edges, [](const Edge& edge) { return edge.kind == EdgeKind::kEngineOrder; });
-  return wait == edges.end() ? nullptr : &*wait;
-}
-
 std::vector<Occurrence> FindQueuedCopies(const Evidence& evidence) {
   const WaitGraph& graph = evidence.graph;
   std::vector<Occurrence> found;
@@ -51,7 +42,7 @@ std::vector<Occurrence> FindQueuedCopies(const Evidence& evidence) {
     if (!op.CrossesLink() || !graph.resources.holds[index] || !evidence.IsJudged(op)) continue;
 
     const Nanos ready = ReadinessOf(evidence.trace, graph, index).ready;
-    const Edge* in_order = FindIssueOrderWait(graph, node);
+    const Edge* in_order = graph.EdgeInto(node, EdgeKind::kEngineOrder);
     const OpIndex blocker = in_order != nullptr ? graph.OpAt(in_order->from)
                                                 : FindBulkCopyAhead(evidence, index, ready);
     if (blocker == kNone) continue;
@@ -62,7 +53,7 @@ std::vector<Occurrence> FindQueuedCopies(const Evidence& evidence) {
 
 void ReorderCopies(const Evidence& evidence, Occurrences copies, Edit& edit) {
   for (const Occurrence& copy : copies) {
-    if (const Edge* in_order = FindIssueOrderWait(evidence.graph, copy.waiter)) {
+    if (const Edge* in_order = evidence.graph.EdgeInto(copy.waiter, EdgeKind::kEngineOrder)) {
       edit.Drop(evidence.graph.IndexOf(*in_order));
     } else {
       edit.SendFirst(copy.waiter);
@@ -74,7 +65,7 @@ void DescribeQueuedCopies(const Evidence& evidence, Occurrences /*copies*/, cons
                           Finding& finding) {
   const std::string copies = FormatCount(finding.count, "ready copy waits", "ready copies wait");
   const std::string blocker = NameOp(evidence, worst.blocker);
-  if (FindIssueOrderWait(evidence.graph, worst.waiter) == nullptr) {
+  if (evidence.graph.EdgeInto(worst.waiter, EdgeKind::kEngineOrder) == nullptr) {
     finding.title = copies + " for the engine behind much larger ones";
     finding.example.text = TellGpuWait(evidence, worst, "for the engine behind " + blocker);
     return;

@@ -12,8 +12,7 @@ namespace traceanalyze {
 namespace {
 
 bool IsSlowCopy(const Evidence& evidence, const Op& op) {
-  const MemoryKind host_side = op.direction == Direction::kUpload ? op.source : op.destination;
-  if (!op.CrossesLink() || host_side != MemoryKind::kPinned) return false;
+  if (!op.CrossesLink() || op.HostMemory() != MemoryKind::kPinned) return false;
   if (op.bytes / std::max<uint32_t>(op.count, 1) < kMiB) return false;
   const ReferenceLink& link = evidence.model.links[evidence.trace.DeviceOf(op)];
   // An assumed rate cannot convict a flat copy: the link may just be a slow one.
