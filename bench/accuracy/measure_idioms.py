@@ -8,15 +8,20 @@ import argparse
 import importlib.util
 import os
 import shutil
+import signal
 import subprocess
 import sys
-from functools import cache
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain, takewhile
 from pathlib import Path
 
 from idiom_pairs import LIBRARIES, PROGRAMS, IdiomMeasurements, IdiomPair, Library
 from measure import run
 
-FORMS = ["faulty", "fixed"] * 3
+FORMS = ["fixed", "faulty", "fixed", "faulty", "fixed"]
+TIME_LIMIT = 120
 
 
 def find_lack(library: Library) -> str | None:
@@ -25,29 +30,62 @@ def find_lack(library: Library) -> str | None:
     return next((name for name in library.modules if importlib.util.find_spec(name) is None), None)
 
 
-@cache
-def compile_program(source: Path, folder: Path) -> Path:
-    program = folder / source.stem
-    run(["nvcc", "-std=c++17", "-O2", "-g", "-arch=native", source, "-o", program])
-    return program
+class WaitingProgram:
+    """A program of forms.py, which imports its libraries at once and runs when it is called."""
+
+    def __init__(self, command: Sequence[str | Path]) -> None:
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                        stderr=subprocess.STDOUT, text=True, start_new_session=True)
+        self.printed = ""
+
+    def wait_until_ready(self) -> None:
+        self.printed = "".join(takewhile(lambda line: line != "ready\n", self.process.stdout or ()))
+
+    def __call__(self) -> str:
+        try:
+            self.printed += self.process.communicate(timeout=TIME_LIMIT)[0]
+        except subprocess.TimeoutExpired:
+            os.killpg(self.process.pid, signal.SIGKILL)
+            raise
+        if self.process.returncode != 0:
+            raise RuntimeError(" ".join(self.printed.split())[-1000:])
+        return self.printed
 
 
-def measure(pair: IdiomPair, source: Path, traceanalyze: Path, folder: Path) -> None:
+def start_runs(source: Path, idioms: Sequence[str], traceanalyze: Path,
+               folder: Path) -> dict[str, Sequence[Callable[[], str]]]:
+    """Each idiom's untraced runs come first, so that the recorded one finds kernels compiled."""
+
+    def record(idiom: str) -> list[str | Path]:
+        return [traceanalyze, "record", "-o", folder / idiom, "--"]
+
     if source.suffix == ".cu":
-        command = [str(compile_program(source, folder)), pair.idiom]
-        untraced = [[*command, form] for form in FORMS]
-    else:
-        command = [sys.executable, "-B", str(source), pair.idiom]
-        untraced = [[*command, *FORMS]]
-    # The untraced runs come first, so that the recorded one finds its kernels compiled, as most of
-    # them do.
-    for line in "".join(map(run, untraced)).splitlines():
+        program = folder / source.stem
+        run(["nvcc", "-std=c++17", "-O2", "-g", "-arch=native", source, "-o", program])
+        return {idiom: [*(partial(run, [program, idiom, form]) for form in FORMS),
+                        partial(run, [*record(idiom), program, idiom, "faulty"])]
+                for idiom in idioms}
+    python = [sys.executable, "-B", str(source)]
+    started = {idiom: [WaitingProgram([*python, idiom, *FORMS]),
+                       WaitingProgram([*record(idiom), *python, idiom, "faulty"])]
+               for idiom in idioms}
+    for each in chain(*started.values()):
+        each.wait_until_ready()
+    return dict(started)
+
+
+def measure(pair: IdiomPair, runs: Sequence[Callable[[], str]]) -> None:
+    *untraced, recorded = runs
+    try:
+        printed = "".join(each() for each in untraced)
+    finally:
+        recorded()  # It may be waiting.
+    for line in printed.splitlines():
         if line.startswith("form="):
             fields = dict(word.split("=", 1) for word in line.split())
-            runs = pair.fixed if fields["form"] == "fixed" else pair.faulty
-            runs.times_ns.append(int(fields["time_ns"]))
-            runs.results.append(float(fields["result"]))
-    run([traceanalyze, "record", "-o", folder / pair.idiom, "--", *command, "faulty"])
+            form = pair.fixed if fields["form"] == "fixed" else pair.faulty
+            form.times_ns.append(int(fields["time_ns"]))
+            form.results.append(float(fields["result"]))
 
 
 def main() -> int:
@@ -65,23 +103,24 @@ def main() -> int:
 
     measurements = IdiomMeasurements()
     for library in LIBRARIES:
-        lack = find_lack(library)
-        for idiom, rules in library.idioms.items():
-            if arguments.only and idiom not in arguments.only:
-                continue
-            pair, outcome = IdiomPair(idiom, rules), "measured"
-            try:
-                if lack:
-                    measurements.skipped[idiom] = f"{lack} is not installed"
-                    outcome = f"skipped, as {lack} is not installed"
-                else:
-                    measure(pair, PROGRAMS / library.source, arguments.tree / "bin/traceanalyze",
-                            folder)
+        idioms = [idiom for idiom in library.idioms if idiom in (arguments.only or [idiom])]
+        if lack := find_lack(library):
+            measurements.skipped |= dict.fromkeys(idioms, f"{lack} is not installed")
+            print(f"{library.source}: skipped, as {lack} is not installed")
+        elif idioms:
+            started = start_runs(PROGRAMS / library.source, idioms,
+                                 arguments.tree / "bin/traceanalyze", folder)
+            for idiom, runs in started.items():
+                pair, start = IdiomPair(idiom, library.idioms[idiom]), time.monotonic()
+                try:
+                    measure(pair, runs)
                     measurements.pairs.append(pair)
-            except (OSError, RuntimeError, subprocess.TimeoutExpired) as error:
-                outcome = measurements.failures[idiom] = str(error)
-            measurements.save(folder)
-            print(f"{idiom}: {outcome}", flush=True)
+                except (OSError, RuntimeError, subprocess.TimeoutExpired) as error:
+                    measurements.failures[idiom] = str(error)
+                measurements.save(folder)
+                outcome = measurements.failures.get(idiom, f"{time.monotonic() - start:.1f} s")
+                print(f"{idiom}: {outcome}", flush=True)
+    measurements.save(folder)
     return int(bool(measurements.failures) or not measurements.pairs)
 
 

@@ -27,8 +27,9 @@ def check_budgets(bench: Bench) -> None:
 
 
 def check_late_attach(bench: Bench) -> None:
-    statuses = [bench.run([sys.executable, PROGRAMS / "late_attach.py"], check=False).returncode
-                for _ in range(ATTACHES)]
+    runs = [bench.pool.submit(bench.run, [sys.executable, PROGRAMS / "late_attach.py"], check=False)
+            for _ in range(ATTACHES)]
+    statuses = [run.result().returncode for run in runs]
     bench.expect("attaching while threads replay graphs", not any(statuses), f"exits: {statuses}")
 
 

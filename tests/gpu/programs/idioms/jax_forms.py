@@ -1,5 +1,7 @@
 """JAX programs, each with the fault of one idiom. forms.py has the usage."""
 
+import os
+
 import jax
 import jax.numpy as jnp
 import numpy
@@ -7,6 +9,8 @@ from forms import idiom, main, think
 
 ROWS, WIDTH = 4096, 2048
 STEPS = 600
+
+os.environ["XLA_PYTHON_CLIENT_MEM_FRACTION"] = "0.1"  # Several processes hold the GPU at once.
 
 
 def touch_gpu():
