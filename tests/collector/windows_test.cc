@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <csignal>
+#include <set>
 #include <string>
 
 #include "collector/recorded_run.h"
@@ -93,6 +94,18 @@ TEST_F(Windows, OnceClosedLeaveAWholeRecordingWhileTheProgramRuns) {
   const Trace trace = Read();
   EXPECT_EQ(trace.ops.size(), 4);
   EXPECT_FALSE(trace.losses.Any());
+}
+
+TEST_F(Windows, MayCloseWhileAThreadIsInACall) {
+  std::string until_closed = AwaitReport(R"("complete":true)");
+  until_closed.insert(until_closed.find('='), "-in-a-call");
+  Record({"push=wanted", "work=1", until_closed, "pop", "push=wanted", "work=2", "pop"},
+         {"--capture-range", "wanted", "--duration", "1s"});
+  const Trace trace = Read();
+  std::set<CallIndex> calls;
+  for (const Op& op : trace.ops) calls.insert(op.call);
+  EXPECT_EQ(calls.size(), 6);
+  EXPECT_EQ(trace.ambiguous_joins, 0);
 }
 
 TEST_F(Windows, InWhichTheProgramDiesAtOnceAreIncomplete) {

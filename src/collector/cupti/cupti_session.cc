@@ -155,18 +155,22 @@ void CuptiSession::SetCapturing(bool on) {
   }
 }
 
+// A callback stays enabled once it has been. If a thread were inside its function as it was
+// disabled, CUPTI would give all of that thread's later calls the same correlation id.
 void CuptiSession::WatchCalls(bool on) {
+  takes_calls_ = on;
+  if (!on || has_enabled_calls_.exchange(true)) return;
   for (const CallRecorder::Watched& watched : calls_.watched()) {
     if (!watched.function.FollowsWindows()) continue;
-    cupti_.enable_callback(on, subscriber_, watched.domain, watched.id);
+    cupti_.enable_callback(1, subscriber_, watched.domain, watched.id);
   }
 }
 
 void CuptiSession::OnApiCallback(CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                  const CUpti_CallbackData& data) {
-  if (domain == CUPTI_CB_DOMAIN_DRIVER_API && calls_.IsRuntimesOwn(data)) return;
   const CallRecorder::Watched* watched = calls_.Find(domain, id);
-  if (watched == nullptr) return;
+  if (watched == nullptr || (!takes_calls_ && watched->function.FollowsWindows())) return;
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API && calls_.IsRuntimesOwn(data)) return;
   const bool entering = data.callbackSite == CUPTI_API_ENTER;
   switch (watched->function.role) {
     case ApiRole::kProfilerStart:

@@ -76,6 +76,8 @@ class CuptiSession {
   BufferPool buffers_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
   std::atomic<bool> capturing_ = false;
+  std::atomic<bool> takes_calls_ = false;
+  std::atomic<bool> has_enabled_calls_ = false;
   std::atomic<bool> driver_is_running_ = false;
   std::atomic<bool> follows_migrations_ = false;
   std::atomic<uint64_t> buffers_returned_ = 0;

@@ -143,10 +143,12 @@ void Call(std::string_view name, const void* arguments, const std::function<void
                              .contextUid = kContext,
                              .correlationId = outer_correlation};
   if (data.correlationId == 0) data.correlationId = ++state.correlation;
-  if (watched) state.callback.load()(nullptr, DomainOf(name), id, &data);
+  const bool was_watched = watched;
+  if (was_watched) state.callback.load()(nullptr, DomainOf(name), id, &data);
   const uint32_t before = std::exchange(outer_correlation, data.correlationId);
   if (work) work(data.correlationId);
-  outer_correlation = before;
+  // CUPTI never learns that such a call has ended, and takes all later ones to be inside it.
+  if (!was_watched || watched) outer_correlation = before;
   data.callbackSite = CUPTI_API_EXIT;
   if (watched) state.callback.load()(nullptr, DomainOf(name), id, &data);
 }

@@ -59,6 +59,10 @@ void Await(Value command) {
   while (std::system(command.c_str()) != 0) usleep(20'000);
 }
 
+void AwaitInACall(Value command) {
+  Call("cudaDeviceSynchronize_v3020", nullptr, [&](uint32_t) { Await(command); });
+}
+
 void UseEveryKindOfRange(Value) {
   const nvtxDomainHandle_t domain = nvtxDomainCreateA("library");
   nvtxEventAttributes_t attributes = {.version = NVTX_VERSION,
@@ -107,6 +111,7 @@ std::map<std::string, std::function<void(Value)>> Steps(const char* self) {
       {"other-client", [](Value) { TakeOverBuffers(); }},
       {"print", [](Value text) { std::puts(text.c_str()), std::fflush(stdout); }},
       {"await", Await},
+      {"await-in-a-call", AwaitInACall},
       {"chdir", [](Value folder) { std::ignore = chdir(folder.c_str()); }},
       {"fork", Fork},
       {"exec", [self](Value step) { execl(self, self, step.c_str(), nullptr); }},
