@@ -86,6 +86,12 @@ void DropInnocentArguments(const Trace& trace, const CallWork& work,
       return true;
     }
     if (IsInPartlyFilledTable(kernel, work)) return true;
+    // For a race, such an address would have to be in use, and the kernel write to an upload's
+    // source.
+    if (MayBeLeftOver(*kernel.access) && copy.access->kind == AccessKind::kRead &&
+        trace.ops[copy.op].source == MemoryKind::kPinned) {
+      return true;
+    }
     if (!use) use.emplace(trace, work);
     const BufferUse::Buffer buffer = {trace.ProcessOf(trace.calls[op.call]), conflict.allocation};
     if (use->NextChunkIsNeverHanded(buffer, copy.access->range)) return true;

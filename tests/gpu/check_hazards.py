@@ -54,12 +54,12 @@ def check_small_programs(bench: Bench) -> None:
     bench.expect("wrong calls fail as they do untraced", traced.stdout == untraced,
                  f"{untraced.count('status')} statuses")
 
-    hazards = bench.analyze(recording).result()["hazards"]
     for line in untraced.splitlines():
         kind, name = line.split(" ", 1)
         if kind != "case" or name == "wrong calls":
             continue
-        found = {hazard["rule"] for hazard in hazards if hazard["sites"][0]["range"] == name}
+        hazards = bench.analyze(recording, "--range", name).result()["hazards"]
+        found = {hazard["rule"] for hazard in hazards}
         race = "source-overwritten" if "refill" in name else "unordered-access"
         bench.expect(name, found == ({race} if name.startswith("racy") else set()),
                      ", ".join(found) or "no hazard")

@@ -174,6 +174,19 @@ TEST_F(HazardsTest, AnAddressInALargeStructIsWeakEvidenceAndInATableNone) {
   EXPECT_THAT(Found(), ElementsAre("unordered-access unordered"));
 }
 
+TEST_F(HazardsTest, AnUploadsSourceInALargeStructIsNoEvidence) {
+  const auto launch_with_struct = [&](uint16_t bytes) {
+    Call(CallKind::kDeviceSync, a_);
+    Upload(a_, kChunk, kShared);
+    Kernel(b_, {kHost});
+    trace().memory.accesses.back().argument_bytes = bytes;
+  };
+  launch_with_struct(700);
+  EXPECT_THAT(Found(), IsEmpty());
+  launch_with_struct(160);
+  EXPECT_THAT(Found(), ElementsAre("unordered-access possible"));
+}
+
 TEST_F(HazardsTest, ManyOccurrencesMakeOneHazard) {
   for (int round = 0; round < 100; ++round) {
     Upload(a_, kChunk);
@@ -273,6 +286,15 @@ TEST_F(HazardsTest, TheGpuAndHostFunctionsMayChangeASourceInStreamOrder) {
   EXPECT_THAT(Found(), IsEmpty());
   upload_between([&] { Download(a_, kNextChunk); }, nothing);
   EXPECT_THAT(Found(), ElementsAre("source-overwritten observed"));
+}
+
+TEST_F(HazardsTest, AHostFunctionMayStillBeRunningLongAfterItsCall) {
+  Call(CallKind::kHostFunction, a_);
+  for (int call = 0; call < 10; ++call) Call(CallKind::kStreamSync, b_);
+  const OpIndex upload = Upload(a_, kChunk, kShared);
+  RunsLong(upload);
+  SeenChanged(upload, Call(CallKind::kStreamSync, a_));
+  EXPECT_THAT(Found(), IsEmpty());
 }
 
 TEST(KernelArgumentsTest, FindsConstPointersAmongTemplates) {

@@ -182,7 +182,9 @@ void HappensBefore::ApplyToStream(CallIndex index, const Call& call) {
       // The function may tell any thread that the stream has got this far.
       Enqueue(index, stream);
       const Nanos ran = std::max(call.time.end, streams_[stream].last_op_end);
-      return HostLearns(ran, ClockOf(stream));
+      Clock ahead = {{stream, index}};  // The function itself may go on for any time.
+      Merge(ahead, streams_[stream].after);
+      return HostLearns(ran, std::move(ahead));
     }
     case CallKind::kCopy:
     case CallKind::kCopyAsync:

@@ -121,9 +121,8 @@ void MisleadingCases() {
     Require(cudaStreamSynchronize(b));
     UploadAndTouchAround([=] { return cudaFree(memory); });
   });
-  Case("racy past a blocking copy", [] {
-    UploadAndTouchAround([] { return cudaMemcpy(host + kBytes, device + kBytes, 8, kDown); });
-  });
+  Case("racy past a blocking copy",
+       [] { UploadAndTouchAround([] { return cudaMemcpyFromSymbol(host + kBytes, table, 8); }); });
   Case("racy past a graph's event", [] { DownloadAfterGraph(false); });
   Case("wait for a graph's event", [] { DownloadAfterGraph(true); });
 #if CUDART_VERSION >= 13000
