@@ -4,6 +4,7 @@
 #include "calibration/matching.h"
 #include "cli/progress.h"
 #include "cli/quantities.h"
+#include "program/host/result_waits.h"
 #include "program/ranks/collectives.h"
 #include "readers/read_trace.h"
 
@@ -37,6 +38,7 @@ Trace Inputs::Read(std::span<const Input> inputs) const {
                          .since = TimeOption("--since", since_),
                          .on_progress = [&](uint64_t records) { progress.set_records(records); }});
   AlignHosts(trace);
+  InferResultWaits(trace);
   std::vector<std::filesystem::path> files;
   for (const Input& input : inputs) {
     for (const InputFile& file : input.files()) files.push_back(file.path);

@@ -33,6 +33,7 @@ traceanalyze_library(program
     host/looks.cc
     host/pacing.cc
     host/places.cc
+    host/result_waits.cc
     host/staging.cc
     host/transfer_work.cc
     order/call_work.cc
@@ -56,4 +57,5 @@ traceanalyze_library(program
     ranks/collectives.cc
     ranks/describe_kernels.cc
     ranks/matching.cc
+    ranks/shared_gpus.cc
   LIBRARIES traceanalyze_trace absl::btree absl::flat_hash_set absl::strings)

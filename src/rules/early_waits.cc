@@ -10,11 +10,6 @@
 namespace traceanalyze {
 namespace {
 
-bool ExistsToWait(const Call& call) {
-  return call.kind == CallKind::kEventSync || call.kind == CallKind::kStreamSync ||
-         call.kind == CallKind::kDeviceSync;
-}
-
 // When the work ended that a call waits for besides doing its job, or zero.
 Nanos EndOfAwaitedWork(const Evidence& evidence, CallIndex call) {
   Nanos end = 0;
@@ -63,7 +58,7 @@ absl::flat_hash_map<CallIndex, Nanos> FindEarlyWaits(const Evidence& evidence) {
     if (!evidence.model.scope.has_call[index] || evidence.graph.nodes_of_call[index].last == kNone)
       continue;
     Blocked& last = last_of_thread[call.thread];
-    if (!ExistsToWait(call)) {
+    if (!ExistsToWait(call.kind)) {
       const Nanos until = EndOfAwaitedWork(evidence, index);
       if (until > call.time.start) {
         last = {index, until};

@@ -36,6 +36,14 @@ bool DependsOnLink(const Evidence& evidence) {
   return copying > evidence.judged_time() / kNegligibleOneIn;
 }
 
+Nanos CostOnce(const Evidence& evidence, std::span<const Fault> fixes) {
+  Nanos cost = 0;
+  for (const Fault& fix : fixes) {
+    if (fix.rule->cost_once != nullptr) cost += fix.rule->cost_once(evidence, fix.occurrences);
+  }
+  return cost;
+}
+
 }  // namespace
 
 Forecaster::Forecaster(const Evidence& evidence, bool assumes_paced)
@@ -216,7 +224,14 @@ Prediction Forecaster::PredictSaving(const Scenario& scenario,
 Prediction Forecaster::PredictDuration(const Scenario& scenario,
                                        std::optional<Nanos> expected_saving) const {
   if (doubt_ || !expected_saving) return {.reason = doubt_.value_or(kCircular)};
-  const Estimate saving = Spread(scenario, *expected_saving);
+  Estimate saving = Spread(scenario, *expected_saving);
+  // A whole run also has its set-up, which differs between runs and is where a fix is paid for.
+  if (!scenario.fixes.empty() && !evidence_.model.scope.range) {
+    const Nanos outside_work = evidence_.program.CapturedTime() - evidence_.judged_time();
+    const Nanos margin = std::llround(kRunMargin * static_cast<double>(outside_work));
+    saving.high += margin;
+    saving.low -= margin + CostOnce(evidence_, scenario.fixes);
+  }
   const auto after = [&](Nanos saved) { return std::max<Nanos>(0, unrecorded_window() - saved); };
   return {.estimate = Estimate{after(saving.high), after(saving.expected), after(saving.low)}};
 }

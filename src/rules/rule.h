@@ -49,6 +49,9 @@ struct Rule {
   std::vector<Change> (*check_changes)(const Evidence&, Occurrences) = nullptr;
   bool checks_with_deep = false;  // That needs what --deep records.
 
+  // What the fix may cost once, before it saves anything. Null for next to nothing.
+  Nanos (*cost_once)(const Evidence&, Occurrences) = nullptr;
+
   bool belongs_in_set_up = false;  // Its fix moves the work there, so that there it is no fault.
 };
 

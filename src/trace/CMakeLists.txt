@@ -9,6 +9,7 @@ traceanalyze_library(trace
     enclosing_spans.cc
     host_spans.cc
     memory_links.cc
+    renumber.cc
     shift_processes.cc
     string_pool.cc
     time_base.cc

@@ -33,4 +33,9 @@ enum class CallKind : uint8_t {
   kContextWaitEvent,    // All of a context's later work waits.
 };
 
+inline bool ExistsToWait(CallKind kind) {
+  return kind == CallKind::kEventSync || kind == CallKind::kStreamSync ||
+         kind == CallKind::kDeviceSync;
+}
+
 }  // namespace traceanalyze

@@ -86,6 +86,7 @@ struct Call {
   CallKind kind = CallKind::kOther;
   CallResult result = CallResult::kUnknown;
   bool stack_is_sampled = false;  // The stack is a similar call's, or another thread's.
+  bool is_inferred = false;       // It is no call of CUDA's, but a wait that samples show.
 };
 static_assert(sizeof(Call) == 40);
 

@@ -1,10 +1,9 @@
 #include "trace/shift_processes.h"
 
 #include <algorithm>
-#include <numeric>
-#include <vector>
 
 #include "trace/limits.h"
+#include "trace/renumber.h"
 #include "trace/sort_records.h"
 
 namespace traceanalyze {
@@ -25,43 +24,6 @@ void ForEachTime(Trace& trace, auto visit) {
   of_threads(trace.collective_calls);
   for (ProcessIndex process = 0; process < trace.processes.size(); ++process) {
     for (Interval& capture : trace.processes[process].captures) visit(capture, process);
-  }
-}
-
-void SortByStart(auto& records) {
-  SortRecords(records, [](const auto& record) { return record.time.start; });
-}
-
-// Returns where each record went.
-std::vector<Index> SortAndRenumber(auto& records) {
-  std::vector<Index> order(records.size());
-  std::iota(order.begin(), order.end(), 0);
-  SortRecords(order, [&](Index record) { return records[record].time.start; });
-  std::vector<Index> places(records.size());
-  for (Index place = 0; place < order.size(); ++place) places[order[place]] = place;
-  SortByStart(records);
-  return places;
-}
-
-void RenumberCalls(std::span<const CallIndex> places, Trace& trace) {
-  const auto move = [&](CallIndex& call) { call = call == kNone ? kNone : places[call]; };
-  const auto move_and_sort = [&]<typename Row>(std::vector<Row>& rows, CallIndex Row::*key,
-                                               auto... others) {
-    for (Row& row : rows) (move(row.*key), ..., move(row.*others));
-    SortRecords(rows, [&](const Row& row) { return row.*key; });
-  };
-  for (Op& op : trace.ops) move(op.call);
-  for (Call& call : trace.calls) move(call.event_record);
-  // A binding, so that a new table cannot be forgotten here.
-  auto& [accesses, allocations, uploads, after_gaps, frees_of_null, watches, links] = trace.memory;
-  move_and_sort(accesses, &Access::call);
-  move_and_sort(allocations, &Allocation::made_by, &Allocation::freed_by);
-  move_and_sort(uploads, &UploadContent::call, &UploadContent::changed_by);
-  move_and_sort(watches, &Watch::call);
-  move_and_sort(links, &EventLink::wait, &EventLink::record);
-  for (std::vector<CallIndex>* calls : {&after_gaps, &frees_of_null}) {
-    std::ranges::for_each(*calls, move);
-    std::ranges::sort(*calls);
   }
 }
 
@@ -88,10 +50,8 @@ void ShiftProcesses(std::span<const Nanos> shifts, Trace& trace) {
       clock.origin = 0;
   }
 
-  RenumberCalls(SortAndRenumber(trace.calls), trace);
-  const std::vector<OpIndex> places = SortAndRenumber(trace.ops);
-  for (CollectiveKernel& kernel : trace.collective_kernels) kernel.op = places[kernel.op];
-  std::ranges::sort(trace.collective_kernels, {}, &CollectiveKernel::op);
+  SortCallsAgain(trace);
+  SortOpsAgain(trace);
   SortByStart(trace.ranges);
   SortByStart(trace.overheads);
   SortByStart(trace.host_samples);

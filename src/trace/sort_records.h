@@ -34,4 +34,8 @@ void SortRecords(std::vector<Record, Allocator>& records, Key key) {
                     [&](const Record& a, const Record& b) { return key(a) < key(b); });
 }
 
+void SortByStart(auto& records) {
+  SortRecords(records, [](const auto& record) { return record.time.start; });
+}
+
 }  // namespace traceanalyze

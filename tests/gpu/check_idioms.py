@@ -23,6 +23,7 @@ def find_problems(pair: IdiomPair, report: Json) -> list[str]:
     problems = []
     idioms = {site["idiom"] for finding in report["findings"] + report["setup_findings"]
               for site in finding["sites"]}
+    idioms |= {phase["copying"]["idiom"] for phase in report["phases"] if phase["copying"]}
     if pair.idiom not in idioms:
         problems.append(f"the report's idioms are {sorted(filter(None, idioms))}")
     expected = pair.faulty.results[0]

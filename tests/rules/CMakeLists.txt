@@ -15,6 +15,7 @@ traceanalyze_test(rules
     random_phases_test.cc
     random_programs_test.cc
     replay_test.cc
+    result_waits_test.cc
     simulated_cuda.cc
     steps_test.cc
     stream_rules_test.cc

@@ -135,6 +135,7 @@ std::vector<UsedLibrary> OtherUses() {
   const Caller job = {"job.py", "main"};
   const Caller solver = {"solver.cu", "Iterate()"};
   const Caller jax = Installed("jax/_src/array.py", "ArrayImpl._value");
+  const Caller jitted = Installed("jax/_src/pjit.py", "cache_miss");
   const Caller numba = Installed("numba/cuda/cudadrv/driver.py", "host_to_device");
   const Caller argument = Installed("numba/cuda/args.py", "InOut.to_device");
   const Caller thrust = {"/usr/local/cuda/include/thrust/sort.h", "thrust::sort<int*>()"};
@@ -144,8 +145,8 @@ std::vector<UsedLibrary> OtherUses() {
       {"cupy-scalar", "host-sync", ReadScalar, "cupy_sum", {job}, "cupy.where"},
       {"cupy", "device-alloc", AllocateScratch, "cupy_sum", {job}, "free_all_blocks"},
       {"jax-read", "host-sync", ReadScalar, "fusion", {job, jax}, "device_get"},
-      {"jax-input", "pageable-copy", UploadPageable, "fusion", {job, jax}, "device_put"},
-      {"jax", "host-sync", WaitForStream, "fusion", {job, jax}, "block_until_ready"},
+      {"jax-input", "pageable-copy", UploadPageable, "fusion", {job, jitted}, "device_put"},
+      {"jax", "host-sync", WaitForStream, "fusion", {job, jitted}, "block_until_ready"},
       {"numba-array", "pageable-copy", UploadPageable, "k", {job, numba}, "pinned_array"},
       {"numba-host-argument", "pageable-copy", UploadPageable, "k", {job, argument, numba}, "Pass"},
       {"thrust", "device-alloc", AllocateScratch, "k", {solver, thrust}, "par(scratch)"},

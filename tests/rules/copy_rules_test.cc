@@ -276,5 +276,17 @@ TEST(ManagedMigration, IgnoresPrefetchesEvictionsAndPagesMovedBetweenKernels) {
   }
 }
 
+TEST(PageableCopy, AllowsForPinningInTheRangeOfAWholeRun) {
+  const Script program = Repeat(20, [](SimulatedCuda& cuda, int /*step*/) {
+    RunChunk(cuda, SimulatedCuda::kLegacy, kPageable);
+  });
+  const auto room_above = [](const Diagnosis& diagnosis) {
+    return diagnosis.fixed_duration.estimate->high - diagnosis.fixed_duration.estimate->expected;
+  };
+  // Two buffers of 20 MB.
+  EXPECT_NEAR(room_above(OfWholeRun(program)) - room_above(DiagnosisOf(program)), 24 * kMillisecond,
+              3 * kMillisecond);
+}
+
 }  // namespace
 }  // namespace traceanalyze::testing

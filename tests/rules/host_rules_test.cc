@@ -227,5 +227,35 @@ TEST(LazyLoading, DoesNotBlameTheRecordersOwnStall) {
   EXPECT_EQ(PartOf(diagnosis.critical_path, "recording"), kUnloadedKernel.loading);
 }
 
+TEST(DeviceAlloc, SavesTheTimeInWhichAWaitEmptiesThePool) {
+  const auto uses_pool = [](Nanos resizing) {
+    return Repeat(20, [=](SimulatedCuda& cuda, int /*step*/) {
+      cuda.Manage(CallKind::kPoolAlloc, resizing);
+      cuda.Launch(SimulatedCuda::kLegacy, 500 * kMicrosecond);
+      cuda.Manage(CallKind::kPoolFree, kCallCost);
+      cuda.SynchronizeDevice(resizing);
+    });
+  };
+  const Script faulty = uses_pool(300 * kMicrosecond);
+  EXPECT_NEAR(FindingOf(DiagnosisOf(faulty), "device-alloc")->saving.estimate->expected,
+              TimeOf(faulty) - TimeOf(uses_pool(kCallCost)), 500 * kMicrosecond);
+}
+
+TEST(HostSync, IsNoWaitForACheckpointsTensor) {
+  const auto downloads_in = [](std::string_view file) {
+    return Repeat(10, [=](SimulatedCuda& cuda, int /*step*/) {
+      cuda.Launch(SimulatedCuda::kLegacy, 3 * kMillisecond);
+      cuda.InFunction(file, "save", [&] {
+        cuda.Download(SimulatedCuda::kLegacy, kChunk);
+        cuda.SynchronizeStream(SimulatedCuda::kLegacy);
+        cuda.Work(3 * kMillisecond);
+      });
+    });
+  };
+  EXPECT_TRUE(
+      DoesNotWarnOf("host-sync", downloads_in("/env/site-packages/torch/serialization.py")));
+  EXPECT_FALSE(DoesNotWarnOf("host-sync", downloads_in("job.py")));
+}
+
 }  // namespace
 }  // namespace traceanalyze::testing

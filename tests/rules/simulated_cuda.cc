@@ -178,10 +178,10 @@ void SimulatedCuda::SynchronizeStream(StreamIndex stream) {
   EndCall();
 }
 
-void SimulatedCuda::SynchronizeDevice() {
+void SimulatedCuda::SynchronizeDevice(Nanos cost) {
   BeginCall(CallKind::kDeviceSync, "cudaDeviceSynchronize", kLegacy);
   WaitFor(AllWork());
-  EndCall();
+  EndCall(cost);
 }
 
 void SimulatedCuda::Manage(CallKind kind, Nanos cost) {

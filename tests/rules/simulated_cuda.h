@@ -93,7 +93,7 @@ class SimulatedCuda {
   void SynchronizeEvent(CallIndex event);
   void PollEvent(CallIndex event);
   void SynchronizeStream(StreamIndex stream);
-  void SynchronizeDevice();
+  void SynchronizeDevice(Nanos cost = kCallCost);
 
   // An allocation or a release. Releases wait for the device.
   void Manage(CallKind kind, Nanos cost);

@@ -30,6 +30,24 @@ TEST(HostStaging, SavesTheLibrarysCopyWhetherItIsLongOrBrief) {
   }
 }
 
+TEST(HostStaging, GoesOnPastALaunchOfTheSameCall) {
+  const auto frees_temporary = [](Nanos freeing) -> Script {
+    return [=](SimulatedCuda& cuda) {
+      cuda.SampleTheHost();
+      for (int step = 0; step < 40; ++step) {
+        cuda.InFunction("job.py", "send", [&] {
+          cuda.Upload(SimulatedCuda::kLegacy, kChunk);
+          cuda.Launch(SimulatedCuda::kLegacy, 10 * kMicrosecond);
+          cuda.Doing(kInTheCopyingCall, [&] { cuda.Work(freeing); });
+        });
+        cuda.Launch(SimulatedCuda::kLegacy, 500 * kMicrosecond);
+        cuda.Work(2 * kMillisecond);
+      }
+    };
+  };
+  EXPECT_TRUE(PredictsFix("host-staging", frees_temporary(9 * kMillisecond), frees_temporary(0)));
+}
+
 TEST(HostStaging, IsTheHostsCopying) {
   const Diagnosis diagnosis = DiagnosisOf(UploadsAfter(9 * kMillisecond, kInTheCopyingCall));
   EXPECT_EQ(diagnosis.host.times.at(0).activity, Activity::kCopying);
@@ -87,6 +105,31 @@ TEST(FreshPages, NeedOnlyABufferThatIsReused) {
   };
   EXPECT_THAT(fix(true), ::testing::HasSubstr("Reusing any buffer"));
   EXPECT_THAT(fix(false), ::testing::Not(::testing::HasSubstr("Reusing any buffer")));
+}
+
+// Each step's batch is freed in `function`.
+Script FreesBatchesIn(std::string_view function, const CopyOptions& batch) {
+  return [=](SimulatedCuda& cuda) {
+    cuda.SampleTheHost();
+    for (int step = 0; step < 30; ++step) {
+      cuda.Upload(SimulatedCuda::kLegacy, kChunk, batch);
+      cuda.InFunction("", function, [&] { cuda.Work(3 * kMillisecond); });
+      cuda.Launch(SimulatedCuda::kLegacy, kMillisecond);
+      cuda.SynchronizeDevice();
+    }
+  };
+}
+
+TEST(LoadersBatches, AreFreedAtThePageableUploadsExpense) {
+  const auto saving = [](std::string_view function) {
+    const Diagnosis diagnosis = DiagnosisOf(FreesBatchesIn(function, kPageable));
+    return FindingOf(diagnosis, "pageable-copy")->saving.estimate->expected;
+  };
+  // A pinned upload's millisecond would have been hidden behind the free.
+  EXPECT_NEAR(saving("at::MapAllocator::close()") - saving("other_work()"), 60 * kMillisecond,
+              6 * kMillisecond);
+  EXPECT_NE(DiagnosisOf(FreesBatchesIn("at::MapAllocator::close()", {})).host.times.at(0).activity,
+            Activity::kCopying);
 }
 
 }  // namespace

@@ -61,8 +61,7 @@ class GraphBuilder {
       AddIssuingCall(index, ops);
     } else if (is_query && polling) {
       AddSynchronization(index, polling->start);
-    } else if (call.kind == CallKind::kDeviceSync || call.kind == CallKind::kStreamSync ||
-               call.kind == CallKind::kEventSync) {
+    } else if (ExistsToWait(call.kind)) {
       AddSynchronization(index, call.time.start);
     } else {
       AddCallNode(index, call.time, host_waits_.OfOtherCall(call, call.stream));

@@ -8,7 +8,8 @@ namespace {
 Idiom JaxReads() {
   return {
       .name = "jax-read",
-      .signs = {{.traits = {Trait::kDownload}}},
+      .signs = {{.traits = {Trait::kDownload}},
+                {.file = "jax/_src/array.py", .function = "_value"}},
       .advice = {
           {.remedies = {Remedy::kWaitLater, Remedy::kCopyAsynchronously, Remedy::kBatchCopies},
            .text = "float(), print or numpy.asarray on a JAX array waits for it. Keep the arrays, "
@@ -56,7 +57,8 @@ Framework Jax() {
   return {
       .name = "jax",
       .python_paths = {"jax/", "jaxlib/"},
-      .namespaces = {"xla::", "stream_executor::"},
+      .namespaces = {"jax::", "xla::", "stream_executor::"},
+      .native_libraries = {"libjax_common"},
       .functions =
           {
               {"jax/_src/compiler.py", "", Role::kCompilation},
@@ -64,6 +66,11 @@ Framework Jax() {
               {"", "xla::gpu::GpuProfiler", Role::kCompilation},
               {"", "xla::gpu::GpuCompiler", Role::kCompilation},
               {"", "xla::TransposePlan", Role::kCopying},
+              {"jax/_src/array.py", "_value", Role::kAwaitingResult},
+              {"jax/_src/api.py", "block_until_ready", Role::kAwaitingResult},
+              {"", "jax::BlockUntilReady", Role::kAwaitingResult},
+              {"", "jax::PyArray::BlockUntilReady", Role::kAwaitingResult},
+              {"", "xla::PyArray::BlockUntilReady", Role::kAwaitingResult},
               {"orbax/checkpoint/", "save", Role::kCheckpoint},
           },
       .ranges =

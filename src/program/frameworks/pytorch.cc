@@ -24,6 +24,8 @@ Framework Pytorch() {
               {"torch/autograd/function.py", "", Role::kModel},
               {"torch/autograd/graph.py", "", Role::kModel},
               {"torch/utils/checkpoint.py", "", Role::kModel},
+              // A DataLoader's workers hand over batches in shared memory.
+              {"", "at::MapAllocator::close", Role::kFreeingBatch},
               {"torch/nn/init.py", "", Role::kLoading},
               {"torch/nn/modules/module.py", "load_state_dict", Role::kLoading},
               {"torch/serialization.py", "save", Role::kCheckpoint},

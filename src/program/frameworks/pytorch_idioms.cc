@@ -38,13 +38,13 @@ Idiom TorchCheckpoints() {
       .name = "checkpoint",
       .signs = {{.roles = {Role::kCheckpoint}}},
       .advice = {
-          {.remedies = {Remedy::kPin, Remedy::kWaitLater, Remedy::kCopyAsynchronously,
-                        Remedy::kBatchCopies, Remedy::kCopyDirectly},
+          {.remedies = {Remedy::kPin, Remedy::kCopyAsynchronously, Remedy::kBatchCopies,
+                        Remedy::kCopyDirectly},
            .text =
                "copy the checkpoint's tensors into pinned ones that you keep, wait once, and save "
                "those. torch.distributed.checkpoint.async_save also writes in the background.",
            .before = "torch.save(model.state_dict(), path)",
-           .after = "saved = {name: torch.empty_like(t, device=\"cpu\").pin_memory()  # Once.\n"
+           .after = "saved = {name: torch.empty(t.shape, dtype=t.dtype, pin_memory=True)  # Once.\n"
                     "         for name, t in model.state_dict().items()}\n"
                     "for name, t in model.state_dict().items():\n"
                     "    saved[name].copy_(t, non_blocking=True)\n"
@@ -199,29 +199,29 @@ Idiom TensorUploads() {
 }
 
 Idiom TensorDownloads() {
-  return {
-      .name = "tensor-download",
-      .signs = {{.traits = {Trait::kDownload}}},
-      .advice = {{.remedies = {Remedy::kPin, Remedy::kWaitLater, Remedy::kCopyAsynchronously},
-                  .text = "download into a pinned tensor that you keep, and wait only just before "
-                          "you read it. Reading it without that wait gives stale data.",
-                  .before = "result = y.cpu()",
-                  .after = "result = torch.empty_like(y, device=\"cpu\").pin_memory()  # Once.\n"
-                           "result.copy_(y, non_blocking=True)\n"
-                           "torch.cuda.current_stream().synchronize()  # Before reading result."},
-                 {.remedies = {Remedy::kPipeline},
-                  .text = "download on a side stream while the next input computes.",
-                  .before = "result.copy_(y, non_blocking=True)",
-                  .after = "side = torch.cuda.Stream()  # Once.\n"
-                           "side.wait_stream(torch.cuda.current_stream())\n"
-                           "with torch.cuda.stream(side):\n"
-                           "    result.copy_(y, non_blocking=True)\n"
-                           "y.record_stream(side)\n"
-                           "side.synchronize()  # Before reading result."},
-                 {.remedies = {Remedy::kBatchCopies},
-                  .text = "stack the tensors on the GPU, and download them at once.",
-                  .before = "results = [t.cpu() for t in tensors]",
-                  .after = "results = torch.stack(tensors).cpu().unbind()"}}};
+  return {.name = "tensor-download",
+          .signs = {{.traits = {Trait::kDownload}}},
+          .advice = {
+              {.remedies = {Remedy::kPin, Remedy::kWaitLater, Remedy::kCopyAsynchronously},
+               .text = "download into a pinned tensor that you keep, and wait only just before "
+                       "you read it. Reading it without that wait gives stale data.",
+               .before = "result = y.cpu()",
+               .after = "result = torch.empty(y.shape, dtype=y.dtype, pin_memory=True)  # Once.\n"
+                        "result.copy_(y, non_blocking=True)\n"
+                        "torch.cuda.current_stream().synchronize()  # Before reading result."},
+              {.remedies = {Remedy::kPipeline},
+               .text = "download on a side stream while the next input computes.",
+               .before = "result.copy_(y, non_blocking=True)",
+               .after = "side = torch.cuda.Stream()  # Once.\n"
+                        "side.wait_stream(torch.cuda.current_stream())\n"
+                        "with torch.cuda.stream(side):\n"
+                        "    result.copy_(y, non_blocking=True)\n"
+                        "y.record_stream(side)\n"
+                        "side.synchronize()  # Before reading result."},
+              {.remedies = {Remedy::kBatchCopies},
+               .text = "stack the tensors on the GPU, and download them at once.",
+               .before = "results = [t.cpu() for t in tensors]",
+               .after = "results = torch.stack(tensors).cpu().unbind()"}}};
 }
 
 Idiom AnyTorchCall() {

@@ -24,12 +24,15 @@ enum class Role : uint8_t {
   kModel,       // A pass through a model, within which the layers repeat.
   kLayer,       // A part of such a pass, with the layer in its name.
 
-  kInput,     // The thread waits for a batch.
-  kCopying,   // It moves data on the host for a transfer.
-  kOperator,  // One operation on tensors, which may be made of others.
-  kInternal,  // Any other range that a library makes, and not its user.
+  kInput,           // The thread waits for a batch.
+  kCopying,         // It moves data on the host for a transfer.
+  kFreeingBatch,    // It gives back the pageable memory that a loader's batch came in.
+  kAwaitingResult,  // It sleeps until the GPU has made a result, in no call of CUDA's.
+  kOperator,        // One operation on tensors, which may be made of others.
+  kInternal,        // Any other range that a library makes, and not its user.
 };
 
-using Roles = EnumSet<Role>;
+using Roles = EnumSet<Role, uint32_t>;
+static_assert(static_cast<int>(Role::kInternal) < 32);
 
 }  // namespace traceanalyze

@@ -69,7 +69,7 @@ std::vector<Activity> FindActivities(const Trace& trace, const Meanings& meaning
 HostWork::HostWork(const Trace& trace, const Meanings& meanings, const SiteLocator& sites)
     : trace_(trace),
       looks_(trace),
-      transfers_(trace, looks_),
+      transfers_(trace, meanings, looks_),
       in_users_code_(trace.host_samples.size()) {
   if (looks_.empty()) return;
   activities_ = FindActivities(trace, meanings, transfers_);

@@ -50,7 +50,7 @@ class StagingFinder {
     const std::span<const CallIndex> calls = calls_.Of(call.thread);
     const auto belongs = [&](size_t position) {
       const Call& other = trace_.calls[calls[position]];
-      return other.stack == call.stack && call.stack != kNone && !IssuesWork(other.kind);
+      return other.stack == call.stack && call.stack != kNone && !IssuesCopies(other.kind);
     };
     const size_t own = calls_.PositionOf(op.call);
     size_t first = own;
@@ -103,8 +103,9 @@ class StagingFinder {
     Likeness likeness;
   };
 
-  static bool IssuesWork(CallKind kind) {
-    return kind == CallKind::kCopy || kind == CallKind::kCopyAsync || kind == CallKind::kLaunch ||
+  // A launch may be a part of the transfer, as when the library converts the data on the GPU.
+  static bool IssuesCopies(CallKind kind) {
+    return kind == CallKind::kCopy || kind == CallKind::kCopyAsync ||
            kind == CallKind::kGraphLaunch;
   }
 

@@ -8,7 +8,36 @@
 
 namespace traceanalyze {
 
-TransferWork::TransferWork(const Trace& trace, const Looks& looks)
+namespace {
+
+// A loader that pins its batches frees their pageable memory on its own thread. Otherwise the
+// thread that uploads a batch must, which counts for its latest such upload.
+std::vector<TransferChore> FindBatchFrees(const Trace& trace, const Meanings& meanings,
+                                          const Looks& looks, const ThreadCalls& calls,
+                                          std::span<const OpIndex> copies, Flags& copying) {
+  std::vector<TransferChore> chores;
+  std::vector<OpIndex> latest(trace.threads.size(), kNone);
+  auto next = copies.begin();
+  for (Index index = 0; index < trace.host_samples.size(); ++index) {
+    const HostSample& sample = trace.host_samples[index];
+    if (!meanings.OfStack(sample.stack).Has(Role::kFreeingBatch) || copying[index]) continue;
+    for (; next != copies.end() && trace.ops[*next].time.start <= sample.time.start; ++next) {
+      const Op& op = trace.ops[*next];
+      if (op.direction == Direction::kUpload)
+        latest[trace.calls[op.call].thread] = op.IsPageable() ? *next : kNone;
+    }
+    if (latest[sample.thread] == kNone) continue;
+    const Interval gap = calls.Gap(sample.thread, calls.GapFrom(sample.thread, sample.time.start));
+    chores.push_back({latest[sample.thread], TransferChore::Kind::kFreeing, sample.thread, gap,
+                      std::min(looks.TimeOf(index).duration(), gap.duration())});
+    copying.Set(index);
+  }
+  return chores;
+}
+
+}  // namespace
+
+TransferWork::TransferWork(const Trace& trace, const Meanings& meanings, const Looks& looks)
     : copying_(trace.host_samples.size()) {
   if (looks.empty() || std::ranges::none_of(trace.ops, IsBulkCopy)) return;
   std::vector<OpIndex> copies;
@@ -28,8 +57,11 @@ TransferWork::TransferWork(const Trace& trace, const Looks& looks)
     const CallIndex call = trace.ops[chore.copy].call;
     if (chore.within.end <= trace.calls[call].time.start) staging_before_[call] += chore.duration;
   }
-  const std::vector<TransferChore> frees = FindFrees(trace, looks, calls, fresh_, copying_);
-  chores_.insert(chores_.end(), frees.begin(), frees.end());
+  for (const std::vector<TransferChore>& frees :
+       {FindFrees(trace, looks, calls, fresh_, copying_),
+        FindBatchFrees(trace, meanings, looks, calls, copies, copying_)}) {
+    chores_.insert(chores_.end(), frees.begin(), frees.end());
+  }
   std::ranges::stable_sort(chores_, {}, &TransferChore::copy);
 }
 

@@ -9,13 +9,14 @@
 
 #include "base/flags.h"
 #include "program/host/looks.h"
+#include "program/meanings.h"
 
 namespace traceanalyze {
 
 struct TransferChore {
   enum class Kind : uint8_t {
     kStaging,  // The library call that issues the copy also copies or converts its data.
-    kFreeing,  // The pages that a download had to fault in are given back.
+    kFreeing,  // Pages are given back, which a download faulted in or a batch came in.
   };
 
   OpIndex copy = kNone;
@@ -27,7 +28,7 @@ struct TransferChore {
 
 class TransferWork {
  public:
-  TransferWork(const Trace& trace, const Looks& looks);
+  TransferWork(const Trace& trace, const Meanings& meanings, const Looks& looks);
 
   std::span<const TransferChore> ChoresOf(OpIndex copy) const;
   std::span<const TransferChore> chores() const { return chores_; }

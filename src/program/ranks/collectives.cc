@@ -10,6 +10,7 @@
 #include "program/frameworks/nccl.h"
 #include "program/ranks/clocks.h"
 #include "program/ranks/describe_kernels.h"
+#include "program/ranks/shared_gpus.h"
 #include "trace/shift_processes.h"
 
 namespace traceanalyze {
@@ -28,6 +29,8 @@ void AddMembers(const Trace& trace, const std::vector<CollectiveKernel>& kernels
     const Op& op = trace.ops[kernel.op];
     members.try_emplace({trace.ProcessOf(op), trace.DeviceOf(op)});
   }
+  std::vector<int> users(trace.devices.size());
+  for (const auto& [place, index] : members) ++users[place.second];
   std::map<ClockKey, Index> clocks;
   for (auto& [place, index] : members) {
     const Process& process = trace.processes[place.first];
@@ -42,7 +45,8 @@ void AddMembers(const Trace& trace, const std::vector<CollectiveKernel>& kernels
          .clock = clocks.try_emplace(ClockKeyOf(process), clocks.size()).first->second,
          .era = process.clock.era,
          .clock_shift = process.clock.shift,
-         .clock_error = process.clock.error});
+         .clock_error = process.clock.error,
+         .shares_gpu = users[place.second] > 1});
   }
   for (const Stream& stream : trace.streams) {
     const auto member = members.find({trace.contexts[stream.context].process, stream.device});
@@ -132,6 +136,7 @@ Collectives FindCollectives(const Trace& trace, const Meanings& meanings) {
     }
   }
   std::ranges::sort(collectives.early);
+  AddTimeKeepingOthersOut(trace, collectives);
   return collectives;
 }
 

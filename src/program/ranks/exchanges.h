@@ -28,6 +28,7 @@ struct Member {
   Index era = 0;      // Times of different eras cannot be compared.
   Nanos clock_shift = 0;
   Nanos clock_error = 0;
+  bool shares_gpu = false;  // With another member, so that their kernels run by turns.
 };
 
 // The collectives that can meet each other: those of one kind on one communicator.
@@ -46,7 +47,9 @@ struct Channel {
 // One member's kernel for one collective.
 struct Arrival {
   Interval time;
-  Nanos overlapped = 0;   // For how much of that the member also ran kernels that compute.
+  // For how much of that the member also ran kernels that compute, or kept another member's work
+  // from the GPU that they share.
+  Nanos overlapped = 0;
   int64_t sequence = -1;  // Negative if unknown.
 };
 

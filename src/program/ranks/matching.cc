@@ -23,6 +23,7 @@ class ChannelMatcher {
       by_number_ = by_number_ && one.IsNumbered();
       group_size_ = std::max(group_size_, static_cast<uint32_t>(one.group_size));
       clock_error_ = std::max(clock_error_, exchanges.members[one.member].clock_error);
+      takes_turns_ = takes_turns_ || exchanges.members[one.member].shares_gpu;
     }
     for (const Index index : series) Gather(index);
     if (channel.sender >= 0 && series.size() == 2) PairBufferedSends();
@@ -47,11 +48,16 @@ class ChannelMatcher {
            (group_size_ == 0 || gathering.size < group_size_);
   }
 
+  // On a shared GPU a kernel ends only when its process next has a turn, however late that is.
+  bool CanMeet(const Gathering& gathering, Interval time) const {
+    return EndTogether(gathering.shortest, time, clock_error_) ||
+           (takes_turns_ && gathering.shortest.OverlapWith(time) > 0);
+  }
+
   Index FindByNumber(const Arrival& arrival, Index member) const {
     for (auto [at, end] = by_key_.equal_range(arrival.sequence); at != end; ++at) {
       const Gathering& gathering = gatherings_[at->second];
-      if (HasRoomFor(gathering, member) &&
-          (!needs_all_ || EndTogether(gathering.shortest, arrival.time, clock_error_))) {
+      if (HasRoomFor(gathering, member) && (!needs_all_ || CanMeet(gathering, arrival.time))) {
         return at->second;
       }
     }
@@ -67,8 +73,11 @@ class ChannelMatcher {
       const Gathering& gathering = gatherings_[entry.second];
       const Nanos distance = std::abs(entry.first - time.end);
       if ((found != kNone && distance >= nearest) || !HasRoomFor(gathering, member)) return;
-      if (ahead.size() > 1 && std::abs(entry.first - ahead[1].time.end) < distance) return;
-      if (!EndTogether(gathering.shortest, time, clock_error_)) return;
+      if (ahead.size() > 1 && std::abs(entry.first - ahead[1].time.end) < distance &&
+          CanMeet(gathering, ahead[1].time)) {
+        return;
+      }
+      if (!CanMeet(gathering, time)) return;
       found = entry.second;
       nearest = distance;
     };
@@ -173,6 +182,7 @@ class ChannelMatcher {
   Matching& matching_;  // Until Publish, its meeting_of holds gatherings.
   bool needs_all_ = false;
   bool by_number_ = true;
+  bool takes_turns_ = false;
   uint32_t group_size_ = 0;
   Nanos clock_error_ = 0;
   std::vector<Gathering> gatherings_;

@@ -28,7 +28,7 @@ Json HostJson(const HostProfile& profile) {
 }
 
 Json LeadJson(const std::optional<HostLead>& lead) {
-  Json json = {{"launch_limit", nullptr}, {"loader", nullptr}};
+  Json json = {{"launch_limit", nullptr}, {"loader", nullptr}, {"copying", nullptr}};
   if (lead && lead->launches) {
     json["launch_limit"] = {{"launches", lead->launches->launches},
                             {"duration_ns", lead->launches->duration},
@@ -36,6 +36,9 @@ Json LeadJson(const std::optional<HostLead>& lead) {
   }
   if (lead && lead->loader) {
     json["loader"] = {{"name", lead->loader->name}, {"advice", lead->loader->advice}};
+  }
+  if (lead && lead->copying) {
+    json["copying"] = {{"idiom", lead->copying->idiom}, {"advice", lead->copying->advice}};
   }
   return json;
 }

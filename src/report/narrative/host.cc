@@ -135,7 +135,8 @@ std::string LeadSentences(const Report& report, const PhaseDiagnosis& phase) {
                          FormatPercent(Share(phase.lead->in_top_function, phase.duration())),
                          has_others ? name : "the time",
                          SoleCallee(top) != nullptr ? HostTimePhrase(top) : DoingPhrase(top),
-                         WordsFor(top.activity).advice);
+                         phase.lead->copying ? "Fix: " + phase.lead->copying->advice
+                                             : std::string(WordsFor(top.activity).advice));
 }
 
 HostSection SectionOf(const std::string& subject, const HostProfile& profile, size_t most_rows) {

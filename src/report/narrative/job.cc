@@ -170,6 +170,15 @@ std::vector<Remark> JobAlerts(const JobDiagnosis& job) {
          "then save less. " +
              UnmatchedSentences(job)});
   }
+  std::vector<Index> sharers;
+  for (Index member = 0; member < job.members.size(); ++member) {
+    if (job.members[member].shares_gpu) sharers.push_back(member);
+  }
+  if (!sharers.empty()) {
+    alerts.push_back({"Shared GPU", FewMembers(job, sharers) +
+                                        " take turns on one. A wait for a turn counts as "
+                                        "communication, or as unexplained time."});
+  }
   for (const SharedFault& fault : job.shared_faults) {
     const bool is_everywhere = fault.members.size() == job.members.size();
     // Less than a fiftieth of it is within the replay's own error.

@@ -17,6 +17,27 @@ std::vector<Occurrence> FindDeviceAllocations(const Evidence& evidence) {
   });
 }
 
+// A pool gives its memory back within the wait before it has to ask again.
+void KeepPoolFull(const Evidence& evidence, CallIndex growth, Edit& edit) {
+  const Trace& trace = evidence.trace;
+  for (CallIndex earlier = growth; earlier-- > 0;) {
+    const CallKind kind = trace.calls[earlier].kind;
+    if (kind == CallKind::kPoolAlloc || kind == CallKind::kPoolFree) return;
+    if (ExistsToWait(kind) && evidence.IsJudged(earlier) &&
+        trace.ProcessOf(trace.calls[earlier]) == trace.ProcessOf(trace.calls[growth])) {
+      CutCallCost(evidence.graph, earlier, evidence.graph.usual_issue_cost, edit);
+    }
+  }
+}
+
+void KeepDeviceMemory(const Evidence& evidence, Occurrences calls, Edit& edit) {
+  HoistCalls(evidence, calls, edit);
+  for (const Occurrence& at : calls) {
+    if (evidence.trace.calls[at.call].kind == CallKind::kPoolAlloc)
+      KeepPoolFull(evidence, at.call, edit);
+  }
+}
+
 void DescribeDeviceAllocations(const Evidence& evidence, Occurrences calls, const Occurrence& worst,
                                Finding& finding) {
   DescribeChurn(evidence, calls, worst, "allocate or free device memory", finding);
@@ -33,7 +54,7 @@ const Rule kDeviceAlloc = {
     .remedy = Remedy::kKeepDeviceMemory,
     .change = Change::kLocal,
     .find = FindDeviceAllocations,
-    .apply_fix = HoistCalls,
+    .apply_fix = KeepDeviceMemory,
     .describe = DescribeDeviceAllocations,
     .belongs_in_set_up = true,
 };

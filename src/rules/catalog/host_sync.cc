@@ -25,6 +25,12 @@ const Edge* FindSynchronizingWait(const Evidence& evidence, CallIndex call) {
   return nullptr;
 }
 
+// Each tensor of a checkpoint is written as it arrives, so the host has nothing to go on with.
+bool AwaitsCheckpointData(const Evidence& evidence, CallIndex call) {
+  return evidence.TransferEndedBy(call) != nullptr &&
+         evidence.program.meanings.OfStack(evidence.trace.calls[call]).Has(Role::kCheckpoint);
+}
+
 std::vector<Occurrence> FindHostSyncs(const Evidence& evidence) {
   std::vector<Occurrence> found;
   for (CallIndex call = 0; call < evidence.trace.calls.size(); ++call) {
@@ -33,7 +39,7 @@ std::vector<Occurrence> FindHostSyncs(const Evidence& evidence) {
     const bool is_early = evidence.WorkAfterEarlyWait(call) > 0;
     if (!evidence.IsMidRun(call) && !is_early) continue;
     const Edge* wait = FindSynchronizingWait(evidence, call);
-    if (wait == nullptr) continue;
+    if (wait == nullptr || AwaitsCheckpointData(evidence, call)) continue;
     // A loop of queries has been waiting since before its last call.
     const Edge& entry = *evidence.WaitIn(call, EdgeKind::kThread);
     const Interval time = evidence.trace.calls[call].time;
@@ -58,11 +64,12 @@ std::vector<Occurrence> FindHostSyncs(const Evidence& evidence) {
     }
     // A phase may wait for its own results before the next begins.
     if (!is_between_work && !is_early) continue;
+    const bool was_always_found = is_between_work && !evidence.trace.calls[call].is_inferred;
     found.push_back({.call = call,
                      .op = evidence.OpIssuedBy(call),
                      .blocker = evidence.graph.OpAt(wait->from),
                      .blocked = time.end - since,
-                     .found_since = is_between_work ? kFirstEdition : kSecondEdition});
+                     .found_since = was_always_found ? kFirstEdition : kSecondEdition});
   }
   // A single wait divides one piece of work from the next, unless it is only for a number.
   if (found.size() == 1) {

@@ -2,6 +2,7 @@
 // calling thread.
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "base/units.h"
@@ -147,6 +148,17 @@ std::vector<Change> CheckThatCopiesAreAwaited(const Evidence& evidence, Occurren
   return changes;
 }
 
+// How many buffers there are cannot be seen, but it takes two of the largest to overlap their
+// copies.
+Nanos CostOfPinning(const Evidence& evidence, Occurrences copies) {
+  // cudaMallocHost takes 10 ms for 16 MiB.
+  constexpr double kNanosPerByte = 0.6;
+  uint64_t largest = 0;
+  for (const Occurrence& copy : copies)
+    largest = std::max(largest, evidence.trace.ops[copy.op].bytes);
+  return std::llround(2 * kNanosPerByte * static_cast<double>(largest));
+}
+
 }  // namespace
 
 const Rule kPageableCopy = {
@@ -161,6 +173,7 @@ const Rule kPageableCopy = {
     .apply_fix = PinCopies,
     .describe = DescribePageableCopies,
     .check_changes = CheckThatCopiesAreAwaited,
+    .cost_once = CostOfPinning,
 };
 
 }  // namespace traceanalyze

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "program/frame_origin.h"
+#include "program/frameworks/usage.h"
 #include "program/host/loader.h"
 
 namespace traceanalyze {
@@ -49,14 +51,30 @@ std::optional<LaunchLimit> FindLaunchLimit(const Program& program, const Phase& 
   return limit;
 }
 
-LoaderAdvice AdviseOnLoader(const Program& program, const HostTally& host) {
+StackIndex UsualStackOf(Activity activity, const HostTally& host) {
   std::pair<Nanos, StackIndex> longest = {0, kNone};
   for (const auto& [doing, time] : host.times()) {
-    if (doing.activity == Activity::kInput) {
-      longest = std::max(longest, {time, doing.stack});
-    }
+    if (doing.activity == activity) longest = std::max(longest, {time, doing.stack});
   }
-  const Framework::Loader* loader = FindLoader(program.trace, longest.second);
+  return longest.second;
+}
+
+// For a library that prepares its uploads in a function of its own.
+std::optional<CopyingAdvice> AdviseOnCopying(const Program& program, const HostTally& host) {
+  const Trace& trace = program.trace;
+  Usage usage = {.traits = {Trait::kUpload}};
+  for (StackIndex at = UsualStackOf(Activity::kCopying, host);
+       program.meanings.OfStack(at).Has(Role::kCopying); at = trace.stacks[at].caller) {
+    usage.library = FrameworkOf(trace.frames[trace.stacks[at].frame], trace.strings);
+  }
+  if (usage.library == nullptr) return std::nullopt;
+  const std::optional<IdiomaticFix> fix = FindIdiomaticFix(usage, Remedy::kPipeline);
+  if (!fix) return std::nullopt;
+  return CopyingAdvice{std::string(fix->idiom), std::string(fix->advice.text)};
+}
+
+LoaderAdvice AdviseOnLoader(const Program& program, const HostTally& host) {
+  const Framework::Loader* loader = FindLoader(program.trace, UsualStackOf(Activity::kInput, host));
   if (loader == nullptr) {
     return {.advice =
                 "Prepare the next batches on other threads or processes while the GPU works."};
@@ -80,6 +98,7 @@ std::optional<HostLead> FindLead(const Program& program, const Phase& phase, con
   if (judged.host.times.empty() || path[Part::kCall] > path[Part::kHost]) return std::nullopt;
   const HostTime& top = judged.host.times.front();
   HostLead lead;
+  if (top.activity == Activity::kCopying) lead.copying = AdviseOnCopying(program, path.host);
   for (const HostTime& time : judged.host.times) {
     if (time.activity == top.activity && time.where.function == top.where.function &&
         time.where.file == top.where.file &&

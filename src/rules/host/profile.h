@@ -50,11 +50,18 @@ struct LoaderAdvice {
 };
 
 // Where to look next, in a phase that the host limits. With neither, it is the top activity.
+// How a library's own idiom gets its copying out of the GPU's way.
+struct CopyingAdvice {
+  std::string idiom;
+  std::string advice;
+};
+
 struct HostLead {
   std::optional<LaunchLimit> launches;
   std::optional<LoaderAdvice> loader;
-  Nanos in_top_function =
-      0;  // In that activity, with the other lines where that function itself runs.
+  std::optional<CopyingAdvice> copying;
+  // In the top activity, with the other lines where that function itself runs.
+  Nanos in_top_function = 0;
 };
 
 }  // namespace traceanalyze

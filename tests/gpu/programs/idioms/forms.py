@@ -9,6 +9,7 @@ Starting takes longer than running, so many of these programs may start side by 
 "ready" after its imports, and leaves the GPU alone until its input ends, unless that is a terminal.
 """
 
+import gc
 import multiprocessing
 import sys
 import threading
@@ -31,6 +32,7 @@ def think(milliseconds):
 
 
 def time_form(name, form, touch_gpu):
+    gc.collect()  # Otherwise a forked process pays here for copying the pages of every object.
     touch_gpu()
     start = time.perf_counter_ns()
     result = float(PROGRAMS[name](form == "fixed"))

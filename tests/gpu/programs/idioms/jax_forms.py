@@ -14,7 +14,7 @@ os.environ["XLA_PYTHON_CLIENT_MEM_FRACTION"] = "0.1"  # Several processes hold t
 
 
 def touch_gpu():
-    jnp.zeros(1).block_until_ready()
+    jax.device_put(numpy.zeros(1, numpy.float32)).block_until_ready()  # Nothing is compiled.
 
 
 @jax.jit

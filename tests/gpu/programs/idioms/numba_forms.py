@@ -9,6 +9,8 @@ THREADS = 256
 BLOCKS = SHAPE[0] // THREADS
 STEPS = 200
 
+numpy.row_stack = numpy.vstack  # NumPy 2.5 has dropped this name, which numba-cuda still uses.
+
 
 @cuda.jit
 def kernel(data):

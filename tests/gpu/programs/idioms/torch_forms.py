@@ -90,7 +90,7 @@ def tensor_upload(fixed):
 def tensor_download(fixed):
     model, x, total = network(), ramp(device="cuda"), 0
     if fixed:
-        result = torch.empty_like(x, device="cpu").pin_memory()
+        result = torch.empty(x.shape, dtype=x.dtype, pin_memory=True)
     for step in range(100):
         y = model(x + step)
         if fixed:
@@ -113,14 +113,15 @@ def dataloader_batch(fixed):
 
 @idiom
 def checkpoint(fixed):
-    model, x = network(depth=6), ramp(device="cuda")
+    model, x = network(), ramp(device="cuda")
+    model.register_buffer("embeddings", torch.ones(16384, WIDTH, device="cuda"))
     if fixed:
-        saved = {name: torch.empty_like(t, device="cpu").pin_memory()
+        saved = {name: torch.empty(t.shape, dtype=t.dtype, pin_memory=True)
                  for name, t in model.state_dict().items()}
     with tempfile.NamedTemporaryFile(dir="/dev/shm") as file, torch.no_grad():
         for step in range(100):
             model[0][0].bias += score(model(x))
-            if step % 5 < 4:
+            if step % 10 < 9:
                 continue
             if fixed:
                 for name, t in model.state_dict().items():
