@@ -30,13 +30,17 @@ struct LiveMemory {
 };
 
 // Code that exec or a notebook compiles is soon freed, and the next lands at the same address,
-// often with its strings. Here it is cheap to take in the file's name and the start of the line
-// table.
-uint64_t FingerprintWithContents(PythonObjects<LiveMemory>& objects, uintptr_t code) {
+// often with its strings. So this takes in the file's name and the start of the line table. Reading
+// those is most of a walk's cost, and is spared for installed packages, whose code stays.
+uint64_t FingerprintWithContents(PythonObjects<LiveMemory>& objects, uintptr_t code,
+                                 std::span<uint64_t, PythonStack::kLastingCodes> lasting) {
   constexpr size_t kLineTableBytes = 32;
   uint64_t hash = objects.Fingerprint(code);
-  for (const std::string_view bytes :
-       {objects.File(code).units, objects.LineTable(code).substr(0, kLineTableBytes)}) {
+  uint64_t& known = lasting[hash % lasting.size()];
+  if (known == hash) return hash;
+  const std::string_view file = objects.File(code).units;
+  if (file.find("-packages/") != std::string_view::npos) return known = hash;
+  for (const std::string_view bytes : {file, objects.LineTable(code).substr(0, kLineTableBytes)}) {
     hash = MixWord(hash, XXH3_64bits(bytes.data(), bytes.size()));
   }
   return hash;
@@ -84,7 +88,8 @@ void PythonInterpreter::WalkOwn(uintptr_t this_thread, PythonStack& stack) const
     if (objects.IsEntryFrame(frame)) continue;
     const uintptr_t code = objects.CodeOf(frame);
     if (!objects.IsCode(code) || !objects.HasSource(code)) continue;
-    const PythonStack::Frame found = {code, FingerprintWithContents(objects, code),
+    const PythonStack::Frame found = {code,
+                                      FingerprintWithContents(objects, code, stack.lasting_codes),
                                       objects.Instruction(frame, code).value_or(0)};
     stack.frames[stack.depth++] = found;
     stack.hash = MixWord(stack.hash, found.fingerprint + found.instruction);

@@ -27,6 +27,10 @@ struct PythonStack {
   size_t depth = 0;
   std::array<Frame, kMaxStackDepth> frames;
   uint64_t hash = 0;  // Equal for equal stacks that were walked in the same way.
+
+  // Fingerprints that need no look at their code's contents. They are kept from walk to walk.
+  static constexpr size_t kLastingCodes = 251;
+  std::array<uint64_t, kLastingCodes> lasting_codes = {};
 };
 
 struct PythonLine {
