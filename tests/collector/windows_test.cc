@@ -54,6 +54,19 @@ TEST(WindowHistory, KnowsCallsAcrossAWrapAndOutOfOrder) {
   EXPECT_FALSE(history.HasMoment(20));
 }
 
+TEST(WindowHistory, DoubtsTheEndOfANodeThatOutlastsAnUnseenLaunch) {
+  collector::WindowHistory history;
+  history.Open(10);
+  history.Close(20);
+  EXPECT_FALSE(history.MayHaveLaterEnd({15, 90}));
+  history.NoteUnseenGraphLaunch(25);
+  history.Open(100);
+  EXPECT_FALSE(history.MayHaveLaterEnd({15, 24}));
+  EXPECT_TRUE(history.MayHaveLaterEnd({15, 90}));
+  EXPECT_TRUE(history.MayHaveLaterEnd({26, 27}));
+  EXPECT_FALSE(history.MayHaveLaterEnd({101, 200}));
+}
+
 using Windows = RecordedRun;
 
 TEST_F(Windows, FollowARangeWhetherOrNotKernelsCanBeDisabled) {

@@ -1,13 +1,15 @@
 """watch shows a fault that starts midway within two windows, and its memory and disk stay flat."""
 
+import json
 import os
 import re
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import Bench
+from harness import PROGRAMS, Bench, require_module
 
 SECONDS = int(os.environ.get("TRACEANALYZE_TEST_WATCH_SECONDS", "60"))
 EVERY = 5
@@ -46,7 +48,7 @@ def prepare(bench: Bench) -> None:
     bench.compile("server.cu")
 
 
-def check(bench: Bench) -> None:
+def check_server(bench: Bench) -> None:
     command = [bench.traceanalyze, "watch", "-o", ".", f"--every={EVERY}s", "--listen=none",
                "--textfile=metrics.prom", "--", bench.compile("server.cu").result()]
     looks = []
@@ -73,3 +75,27 @@ def check(bench: Bench) -> None:
         sizes = [getattr(look, name) for look in looks[WARM_WINDOWS:]]
         bench.expect(f"{name} stays flat", max(sizes) <= most_growth * sizes[0],
                      f"{sizes[0] / 1e6:.1f} MB, and at most {max(sizes) / 1e6:.1f}")
+
+
+def check_graph_replays(bench: Bench) -> None:
+    """Windows open and close while the program is inside its calls, and its graph is running."""
+    require_module("torch")
+    folder = bench.output / "graph"
+    bench.run([bench.traceanalyze, "watch", "-o", folder, "--every=1s", "--duration=0.2s",
+               "--worst=20", "--listen=none", "--", sys.executable, PROGRAMS / "replay_graph.py"])
+    reports = [json.loads(file.read_text()) for file in folder.glob("worst/*/report.json")]
+    # The kernels take a microsecond or two each, and far less than half of the time in all.
+    busiest = max(report["devices"][0]["kernel_busy_ns"] / report["window"]["duration_ns"]
+                  for report in reports)
+    unexplained = max(report["critical_path"]["unexplained_ns"] / report["window"]["duration_ns"]
+                      for report in reports)
+    bench.expect("windows on a graph's replays",
+                 len(reports) >= 4 and busiest < 0.4 and unexplained < 0.05,
+                 f"{len(reports)} windows, with kernels for up to {busiest:.0%} of the time, "
+                 f"and {unexplained:.1%} unexplained")
+
+
+def check(bench: Bench) -> None:
+    for case in (check_graph_replays, check_server):
+        with bench.case(case.__name__):
+            case(bench)

@@ -105,6 +105,14 @@ void ActivityTranslator::CountDropped() {
   }
 }
 
+template <typename Record>
+void ActivityTranslator::AddOperation(const Record& record) {
+  const auto start = static_cast<Nanos>(record.start);
+  const Interval time = {start, start + static_cast<Nanos>(record.duration)};
+  if (windows_ == nullptr || record.placement.graph_node == 0 || !windows_->MayHaveLaterEnd(time))
+    log_->Add(record);
+}
+
 void ActivityTranslator::Add(const CUpti_Activity& activity, format::LossRecord& loss) {
   switch (activity.kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: {
@@ -113,7 +121,7 @@ void ActivityTranslator::Add(const CUpti_Activity& activity, format::LossRecord&
           !windows_->HasCall(kernel.correlationId))
         break;
       if (!IsFinished(kernel, loss)) break;
-      log_->Add(KernelOf(kernel, journal_.Intern(TextOf(kernel.name))));
+      AddOperation(KernelOf(kernel, journal_.Intern(TextOf(kernel.name))));
       break;
     }
     case CUPTI_ACTIVITY_KIND_MEMCPY: {
@@ -123,17 +131,17 @@ void ActivityTranslator::Add(const CUpti_Activity& activity, format::LossRecord&
       if (cupti_.version >= Cupti::k12_8) {
         record.count = AppendedField<uint64_t>(activity, sizeof(copy));
       }
-      log_->Add(record);
+      AddOperation(record);
       break;
     }
     case CUPTI_ACTIVITY_KIND_MEMCPY2: {
       const auto& copy = ActivityAs<CuptiPeerCopy>(activity);
-      if (IsFinished(copy, loss)) log_->Add(CopyOf(copy));
+      if (IsFinished(copy, loss)) AddOperation(CopyOf(copy));
       break;
     }
     case CUPTI_ACTIVITY_KIND_MEMSET: {
       const auto& memset = ActivityAs<CuptiMemset>(activity);
-      if (IsFinished(memset, loss)) log_->Add(MemsetOf(memset));
+      if (IsFinished(memset, loss)) AddOperation(MemsetOf(memset));
       break;
     }
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER: {

@@ -32,6 +32,8 @@ class ActivityTranslator {
 
  private:
   void Add(const CUpti_Activity& activity, format::LossRecord& loss);
+  template <typename Record>
+  void AddOperation(const Record& record);
   void AddOverhead(const CUpti_Activity& activity);
   void DefineDevice(const CuptiDevice& device);
 

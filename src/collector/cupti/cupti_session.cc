@@ -139,12 +139,14 @@ void CuptiSession::SetCapturing(bool on) {
   if (capturing_.exchange(on) == on) return;
   if (on) {
     FollowMigrations();
+    awaits_graph_launch_ = false;
     windows_.Open(ReadClock(clock_));
     for (const auto kind : kKinds) cupti_.Require(cupti_.enable(kind), "trace the GPU");
     calls_.OnWindowOpening();
     WatchCalls(true);
     return;
   }
+  awaits_graph_launch_ = true;
   WatchCalls(false);
   calls_.OnWindowClosed();
   windows_.Close(ReadClock(clock_));
@@ -169,7 +171,14 @@ void CuptiSession::WatchCalls(bool on) {
 void CuptiSession::OnApiCallback(CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                  const CUpti_CallbackData& data) {
   const CallRecorder::Watched* watched = calls_.Find(domain, id);
-  if (watched == nullptr || (!takes_calls_ && watched->function.FollowsWindows())) return;
+  if (watched == nullptr) return;
+  if (!takes_calls_ && watched->function.FollowsWindows()) {
+    if (watched->function.role == ApiRole::kGraphLaunch && data.callbackSite == CUPTI_API_ENTER &&
+        awaits_graph_launch_.exchange(false)) {
+      windows_.NoteUnseenGraphLaunch(ReadClock(clock_));
+    }
+    return;
+  }
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API && calls_.IsRuntimesOwn(data)) return;
   const bool entering = data.callbackSite == CUPTI_API_ENTER;
   switch (watched->function.role) {

@@ -78,6 +78,7 @@ class CuptiSession {
   std::atomic<bool> capturing_ = false;
   std::atomic<bool> takes_calls_ = false;
   std::atomic<bool> has_enabled_calls_ = false;
+  std::atomic<bool> awaits_graph_launch_ = false;  // The first since a window closed.
   std::atomic<bool> driver_is_running_ = false;
   std::atomic<bool> follows_migrations_ = false;
   std::atomic<uint64_t> buffers_returned_ = 0;

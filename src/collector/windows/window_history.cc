@@ -31,6 +31,18 @@ void WindowHistory::NoteCall(uint32_t correlation) {
   window.calls = std::max(window.calls, correlation - window.first_call + 1);
 }
 
+void WindowHistory::NoteUnseenGraphLaunch(Nanos now) {
+  const std::lock_guard lock(mutex_);
+  if (!windows_.empty()) windows_.front().next_graph_launch = now;
+}
+
+bool WindowHistory::MayHaveLaterEnd(Interval node) const {
+  const std::lock_guard lock(mutex_);
+  const auto own = std::ranges::find_if(
+      windows_, [&](const Window& window) { return window.time.start <= node.start; });
+  return own != windows_.end() && own->next_graph_launch && node.end > *own->next_graph_launch;
+}
+
 bool WindowHistory::HasCall(uint32_t correlation) const {
   const std::lock_guard lock(mutex_);
   return std::ranges::any_of(windows_, [&](const Window& window) {

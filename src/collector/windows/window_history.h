@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <mutex>
+#include <optional>
 
 #include "base/time.h"
 
@@ -18,14 +19,21 @@ class WindowHistory {
   // A call was recorded in the latest window.
   void NoteCall(uint32_t correlation);
 
+  // A graph was launched after the latest window had closed.
+  void NoteUnseenGraphLaunch(Nanos now);
+
   bool HasCall(uint32_t correlation) const;
   bool HasMoment(Nanos moment) const;
+  // A launch that CUPTI does not trace still writes its nodes' end times, over those of the last
+  // launch that it did. This says whether that can have befallen a node with these times.
+  bool MayHaveLaterEnd(Interval node) const;
 
  private:
   struct Window {
     Interval time;
     uint32_t first_call = 0;  // Ids wrap, so the rest are counted from it.
     uint32_t calls = 0;
+    std::optional<Nanos> next_graph_launch;
   };
 
   mutable std::mutex mutex_;
