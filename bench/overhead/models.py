@@ -1,4 +1,4 @@
-"""Usage: models.py eager|graph|training ORDERS ANSWERS
+"""Usage: models.py eager|generate|graph|training ORDERS ANSWERS
 
 For each number read from ORDERS, runs that many steps and writes the milliseconds per step, and its
 process id, to ANSWERS. Burst N, from 0, is in the NVTX range "burst-N".
@@ -20,6 +20,18 @@ def eager() -> Callable[[], object]:
     tokens = torch.randn(16, 1, 256).pin_memory()
     torch.set_grad_enabled(False)
     return lambda: model(tokens.cuda(non_blocking=True)).sum().item()
+
+
+def generate() -> Callable[[], object]:
+    """Transformers generates eight tokens with a small Llama, which is bound by launches."""
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    with torch.device("cuda"):
+        model = LlamaForCausalLM(LlamaConfig(
+            hidden_size=512, intermediate_size=1536, num_hidden_layers=4, num_attention_heads=8))
+        prompt = torch.randint(32000, (4, 64))
+    model.bfloat16().eval()
+    return lambda: model.generate(prompt, min_new_tokens=8, max_new_tokens=8, pad_token_id=0)
 
 
 def graph() -> Callable[[], object]:
@@ -63,7 +75,7 @@ def training() -> Callable[[], object]:
 
 def main() -> None:
     torch.set_num_threads(1)
-    step = {"eager": eager, "graph": graph, "training": training}[sys.argv[1]]()
+    step = {each.__name__: each for each in (eager, generate, graph, training)}[sys.argv[1]]()
     with open(sys.argv[2]) as orders, open(sys.argv[3], "w") as answers:
         for burst, line in enumerate(orders):
             steps = int(line)

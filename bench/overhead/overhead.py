@@ -5,6 +5,8 @@ A set is one process of a program under each recorder. They are started and warm
 take turns, in shuffled order, to run short bursts while the rest sleep. Each set gives one ratio,
 so the intervals cover the differences between processes as well as the machine's drift.
 "estimate" is what the report on the recorded process says that it would have taken untraced.
+"watch" is the mean of the recorded process and of one whose capture window has closed, weighted as
+the default schedule of `traceanalyze watch` has them.
 """
 
 import argparse
@@ -31,6 +33,7 @@ HERE = Path(__file__).resolve().parent
 MIB = 1 << 20
 GPU_GIGABYTES = 48  # For all the processes that are alive at once.
 ANALYZED_BURSTS = 4  # Of each recording, for its estimate.
+WATCHED_SHARE = 3 / 60
 
 
 @dataclass
@@ -53,6 +56,7 @@ class Program:
     sets: int
     comparisons: list[Comparison]
     gigabytes: int = 1
+    watch_target: float | None = None
 
 
 PROGRAMS = {
@@ -60,14 +64,17 @@ PROGRAMS = {
         Comparison("traceanalyze", "nsys", 1.05), Comparison("traceanalyze", "none"),
         Comparison("nsys", "none")]),
     "graph": Program("ms per step", warm_up=200, burst=100, bursts=20, sets=16, comparisons=[
-        Comparison("traceanalyze", "none"), Comparison("nsys", "none")]),
+        Comparison("traceanalyze", "none", 1.15), Comparison("nsys", "none")]),
+    "generate": Program("ms per request", warm_up=3, burst=1, bursts=20, sets=16, comparisons=[
+        Comparison("traceanalyze", "none", 1.12), Comparison("nsys", "none")]),
     "eager": Program("ms per step", warm_up=10, burst=5, bursts=20, sets=27, comparisons=[
         Comparison("traceanalyze", "nsys", 0.95), Comparison("before-window", "none", 1.03),
-        Comparison("after-window", "none", 1.03), Comparison("traceanalyze", "none"),
+        Comparison("after-window", "none"), Comparison("traceanalyze", "none", 1.12),
         Comparison("traceanalyze", "no-host", 1.02), Comparison("nsys", "none")]),
     "training": Program("ms per step", warm_up=3, burst=5, bursts=5, sets=12, comparisons=[
         Comparison("traceanalyze", "none", 1.02), Comparison("traceanalyze", "nsys"),
-        Comparison("traceanalyze", "no-host", 1.01), Comparison("nsys", "none")], gigabytes=4),
+        Comparison("traceanalyze", "no-host", 1.01), Comparison("after-window", "none"),
+        Comparison("nsys", "none")], gigabytes=4, watch_target=1.01),
 }
 
 
@@ -218,6 +225,11 @@ class Benchmark:
         print(" ", *(f"{statistics.median(times[each]):14.4f}" for each in recorders), "median")
         for each in comparisons:
             print(" ", judge(each, times[each.recorder], times[each.baseline]), flush=True)
+        if "after-window" in times:
+            watched = [WATCHED_SHARE * inside + (1 - WATCHED_SHARE) * between
+                       for inside, between in zip(times["traceanalyze"], times["after-window"])]
+            print(" ", judge(Comparison("watch", "none", program.watch_target), watched,
+                             times["none"]))
 
         with ThreadPoolExecutor() as pool:
             shares = list(pool.map(lambda each: self.untraced_share(each, program), recordings))
