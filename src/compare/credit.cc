@@ -26,9 +26,12 @@ double KernelSaving(const PhaseCost& before, const PhaseCost& after) {
 }
 
 double HostSaving(const PhaseCost& before, const PhaseCost& after) {
-  return (before.work->host - after.work->host) *
-         std::max(ShareOnPath(before, before.host_path, before.work->host),
-                  ShareOnPath(after, after.host_path, after.work->host));
+  const double share_before = ShareOnPath(before, before.host_path, before.work->host);
+  const double share_after = ShareOnPath(after, after.host_path, after.work->host);
+  // A host that a fix lets run ahead then waits longer for its loader, which costs nothing. So only
+  // a change that the path shows too is one.
+  return CommonPart((before.work->host - after.work->host) * std::max(share_before, share_after),
+                    share_before * before.work->host - share_after * after.work->host);
 }
 
 }  // namespace

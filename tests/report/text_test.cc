@@ -37,6 +37,15 @@ TEST(TextReport, SaysThatAFixAlsoShortensAWarmUp) {
               ContainsRegex("blocking-copy would save about 2.4. ms more in \"warm-up\""));
 }
 
+TEST(TextReport, GivesAPatchOnlyOnce) {
+  const std::string text =
+      RunTraceanalyze({"analyze", "--verbose", SourceRoot() / "tests/fixtures/tutorial/before"})
+          .out;
+  EXPECT_THAT(text,
+              ContainsRegex("pin_memory=True.*blocking-copy.*same patch as for pageable-copy"));
+  EXPECT_THAT(text, Not(ContainsRegex("num_workers=4.*num_workers=4")));
+}
+
 TEST(TextReport, GivesTheVerdictAndThenTheLine) {
   const std::string text = Analyzed(SampleRun{.pageable = true}.Trace());
   EXPECT_THAT(text,

@@ -22,13 +22,18 @@ std::string PlaceName(const CallSite& site) {
 }
 
 std::string ViaPhrase(const CallSite& site) {
+  constexpr std::string_view kLocalScope = "<locals>.";
   std::string text;
   std::string_view package;
   for (const LibraryFrame& frame : site.via) {
     text += text.empty() ? "via" : ",";
     if (std::exchange(package, frame.package) != frame.package) text += " " + frame.package;
     // A native function's name runs to many lines, and says little to its user.
-    if (frame.location.module.empty()) text += " " + frame.location.function;
+    if (!frame.location.module.empty()) continue;
+    // Nor does the function in which a wrapper was defined.
+    const std::string& function = frame.location.function;
+    const size_t scope = function.rfind(kLocalScope);
+    text += " " + function.substr(scope == std::string::npos ? 0 : scope + kLocalScope.size());
   }
   if (site.via.empty() || !site.via.back().location.module.empty()) return text;
   return text + " (" + PlaceName({.location = site.via.back().location}) + ")";

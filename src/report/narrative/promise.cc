@@ -32,6 +32,8 @@ std::string StepSentences(const Report& report, const char* would) {
   const StepSummary* steps = diagnosis.steps();
   if (told > 0 || steps == nullptr || steps->count == 1) return text;
   const PhaseDiagnosis& longest = diagnosis.phases[diagnosis.longest_loop];
+  // The steps of a loop with under a quarter of the work would seem to stand for the program.
+  if (4 * longest.duration() < diagnosis.judged_time) return text;
   const std::optional<UntracedTime>& untraced = diagnosis.untraced;
   text = absl::StrFormat(
       " A %s would still take %s", StepOf(report, longest, *steps),

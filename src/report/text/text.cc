@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -54,9 +55,33 @@ void WritePlaces(const Story& story, SourceLines& sources, Page& page) {
   }
 }
 
+// One patch often mends several findings, and is then given only with the first.
+class RemarkWriter {
+ public:
+  void Write(const Story& story, Page& page) {
+    for (const Remark& remark : story.remarks) {
+      const Span label = {"  " + remark.label + ": ", Ink::kBold};
+      const std::string& first_rule =
+          remark.patch.empty() ? story.rule
+                               : rules_.try_emplace(remark.patch, story.rule).first->second;
+      if (first_rule != story.rule) {
+        page.Paragraph(label, {"the same patch as for " + first_rule + "."}, 4);
+        continue;
+      }
+      page.Paragraph(label, {remark.text}, 4);
+      for (const std::string& line : remark.patch)
+        page.Line({{"    " + line, line.starts_with('+') ? Ink::kGreen : Ink::kRed}});
+    }
+  }
+
+ private:
+  std::map<std::vector<std::string>, std::string> rules_;  // By patch.
+};
+
 void WriteStories(const std::vector<Story>& stories, const TextStyle& style, Page& page) {
   const bool verbose = style.verbose;
   SourceLines sources(style.source_roots);
+  RemarkWriter remarks;
   for (const std::string level : {"hazard", "warning", "note"}) {
     page.Gap();
     size_t count = 0;
@@ -67,11 +92,7 @@ void WriteStories(const std::vector<Story>& stories, const TextStyle& style, Pag
       WriteTitle(story, page);
       if (!verbose && (story.is_minor || count > kFewOfALevel)) continue;
       WritePlaces(story, sources, page);
-      for (const Remark& remark : story.remarks) {
-        page.Paragraph({"  " + remark.label + ": ", Ink::kBold}, {remark.text}, 4);
-        for (const std::string& line : remark.patch)
-          page.Line({{"    " + line, line.starts_with('+') ? Ink::kGreen : Ink::kRed}});
-      }
+      remarks.Write(story, page);
       page.Gap();
     }
     if (count > kFewOfALevel && !verbose && level != "warning") {
