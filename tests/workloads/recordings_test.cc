@@ -126,19 +126,23 @@ const Planted kPlanted[] = {
     {"blocking-copy", {"blocking-copy"}, 16, 0, 16, 128 * kMiB},
     {"device-alloc", {"device-alloc"}, 16, 16, 16, 128 * kMiB},
     {"engine-queueing", {"engine-queueing"}, 12, 0, 6, 6 * (96 * kMiB + 256 * kKiB)},
+    {"graph-relaunch", {"single-stream"}, 16, 0, 16, 128 * kMiB},
     {"host-function", {"host-function"}, 0, 0, 16, 0},
     {"host-pinning", {"host-pinning"}, 16, 16, 16, 128 * kMiB},
     {"host-sync", {"host-sync"}, 16, 16, 16, 128 * kMiB},
     {"lazy-loading", {"lazy-loading"}, 0, 0, 16, 0},
     {"legacy-stream", {"legacy-stream"}, 16, 16, 16, 128 * kMiB},
+    {"mapped-access", {"mapped-access"}, 0, 0, 16, 0},
     {"masked-faults", {"blocking-copy", "single-stream"}, 16, 16, 16, 128 * kMiB},
     {"pageable-copy", {"pageable-copy"}, 16, 16, 16, 128 * kMiB},
     {"queue-aliasing", {"queue-aliasing"}, 0, 0, 48, 0},
     {"queue-full", {"queue-full"}, 0, 0, 3072, 0},
     {"repeated-upload", {"repeated-upload"}, 16, 0, 16, 128 * kMiB},
+    {"round-trip", {"round-trip"}, 16, 16, 32, 128 * kMiB},
     {"single-stream", {"single-stream"}, 16, 16, 16, 128 * kMiB},
     {"slow-copy", {"slow-copy"}, 16, 8, 8, 32 * kMiB},
     {"small-copies", {"small-copies"}, 1000, 0, 1, 8000 * kKiB},
+    {"tiny-download", {"pageable-copy"}, 0, 1, 16, 0},
 };
 INSTANTIATE_TEST_SUITE_P(Workloads, RecordedPair, ::testing::ValuesIn(kPlanted));
 
@@ -155,6 +159,7 @@ TEST(RecordedRaces, AreFoundInTheFaultyFormsOnly) {
       {"staged-upload.faulty", "staged-upload-race"},
       {"staged-upload.256M-deep", "staged-upload-race"},
       {"async-pageable.faulty-deep", "unordered-access"},
+      {"early-read.faulty-deep", "early-read"},
       {"reload-race.faulty-deep", "unordered-access"},
       {"refill-race.faulty-deep", "source-overwritten"}};
   for (const auto& [recording, hazard] : races) {
@@ -164,7 +169,7 @@ TEST(RecordedRaces, AreFoundInTheFaultyFormsOnly) {
   }
   for (const char* recording :
        {"staged-upload.fixed", "staged-upload.fixed-deep", "async-pageable.fixed-deep",
-        "reload-race.fixed-deep", "refill-race.fixed-deep"}) {
+        "early-read.fixed-deep", "reload-race.fixed-deep", "refill-race.fixed-deep"}) {
     EXPECT_THAT(HazardsOf(ReportOn(Fixture(recording))), IsEmpty()) << recording;
   }
 }
