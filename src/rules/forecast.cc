@@ -66,17 +66,17 @@ Pacing Forecaster::PacingOf(Index phase) const {
   return is_assumed ? Pacing::kAssumed : loop.pacing;
 }
 
-// A pace counts from the start of the run or, after a loop that runs freely, from its own first
-// step. Otherwise it would swallow whatever a fix saves in that loop.
+// A pace counts from the start of the run or, after a set-up or a loop that runs freely, from its
+// own first step. Otherwise it would swallow whatever a fix saves in those.
 void Forecaster::KeepPace(Edit& edit) const {
   const Outline& outline = evidence_.program.outline;
   const WaitGraph& graph = evidence_.graph;
   NodeIndex anchor = kOrigin;
-  bool follows_free_loop = false;
+  bool starts_afresh = false;
   for (const PhaseRun& run : outline.runs) {
     const std::vector<Step>& steps = outline.phases[run.phase].steps;
     if (PacingOf(run.phase) == Pacing::kFree) {
-      follows_free_loop |= !steps.empty();
+      starts_afresh |= !steps.empty() || outline.phases[run.phase].kind == PhaseKind::kSetUp;
       continue;
     }
     const auto start_of = [](const Step& step) { return step.time.start; };
@@ -84,7 +84,7 @@ void Forecaster::KeepPace(Edit& edit) const {
          step != steps.end() && step->time.start <= run.time.end; ++step) {
       if (step->first_call == kNone) continue;
       const NodeIndex first = graph.nodes_of_call[step->first_call].first;
-      if (std::exchange(follows_free_loop, false)) anchor = first;
+      if (std::exchange(starts_afresh, false)) anchor = first;
       if (anchor != kOrigin && anchor >= first) continue;
       const Nanos start =
           evidence_.trace.calls[step->first_call].time.start - edit.HasteOf(step->first_call);

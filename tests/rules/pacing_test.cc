@@ -43,6 +43,21 @@ TEST(Pacing, PromisesLatencyAndNoThroughput) {
               *fixed.steps()->latency, 700 * kMicrosecond);
 }
 
+TEST(Pacing, LeavesASetUpItsSaving) {
+  const Diagnosis diagnosis = OfWholeRun([](SimulatedCuda& cuda) {
+    cuda.InFunction("/env/site-packages/torch/nn/modules/module.py", "load_state_dict", [&] {
+      for (int tensor = 0; tensor < 20; ++tensor)
+        cuda.Upload(SimulatedCuda::kLegacy, kChunk, kPageable);
+      cuda.SynchronizeDevice();
+    });
+    Camera(HostState::kAwaitingOutside, 20 * kMillisecond, {})(cuda);
+  });
+  ASSERT_EQ(diagnosis.verdict.kind, VerdictKind::kPaced);
+  ASSERT_EQ(diagnosis.setup_findings.size(), 1);
+  EXPECT_NEAR(diagnosis.setup_findings[0].saving.estimate->expected, 80 * kMillisecond,
+              5 * kMillisecond);
+}
+
 TEST(Pacing, IsNotSleepingWhileTheGpuWorks) {
   const Diagnosis diagnosis = DiagnosisOf([](SimulatedCuda& cuda) {
     cuda.SampleTheHost();
