@@ -12,8 +12,9 @@ traceanalyze_library(base
     intervals.cc
     large_vector.cc
     output.cc
+    shell.cc
     spelling.cc
     text.cc
     units.cc
-  LIBRARIES traceanalyze_quantity absl::str_format PkgConfig::utf8proc)
+  LIBRARIES traceanalyze_quantity absl::str_format absl::strings PkgConfig::utf8proc)
 target_compile_definitions(traceanalyze_base PRIVATE TRACEANALYZE_VERSION="${PROJECT_VERSION}")

@@ -2,6 +2,7 @@
 #include <memory>
 #include <string>
 
+#include "base/shell.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
@@ -26,7 +27,7 @@ Command RecordCommand() {
     if (result.processes > 0) {
       std::cerr << "traceanalyze: recorded "
                 << FormatCount(result.processes, "process", "processes")
-                << ". Next: traceanalyze analyze " << Printable(ShellWord(state->folder)) << "\n";
+                << ". Next: traceanalyze analyze " << Printable(ShellPath(state->folder)) << "\n";
     }
     return ExitAfter(result);
   };

@@ -1,7 +1,5 @@
 #include "cli/recording.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
@@ -137,15 +135,6 @@ std::optional<uint64_t> KeptBytesOption(const std::optional<std::string>& value)
                 "Give at least " + FormatBytes(format::kLeastKeptBytes) + ", as in 1G.");
   }
   return bytes;
-}
-
-std::string ShellWord(const std::string& path) {
-  std::string word = path.starts_with('-') ? "./" + path : path;
-  const auto is_plain = [](char c) {
-    return absl::ascii_isalnum(c) || std::string_view("+,-./:@_").find(c) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(word, is_plain)) return word;
-  return "'" + absl::StrReplaceAll(word, {{"'", R"('\'')"}}) + "'";
 }
 
 int ExitAfter(const LaunchResult& result) {

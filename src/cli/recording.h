@@ -55,9 +55,6 @@ class Recorder {
 // The value of --keep. Throws Error.
 std::optional<uint64_t> KeptBytesOption(const std::optional<std::string>& value);
 
-// A path as it must be typed to a shell.
-std::string ShellWord(const std::string& path);
-
 // The status to exit with: the program's, unless it succeeded and the collector did not.
 int ExitAfter(const LaunchResult& result);
 

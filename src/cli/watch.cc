@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/output.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
@@ -141,7 +142,7 @@ std::optional<ChildEnd> WatchUntilTheEnd(WatchState& state) {
   if (child && !end) {
     std::cerr << "traceanalyze: process " << program
               << " goes on. To watch it again: traceanalyze watch "
-              << Printable(ShellWord(*state.folder)) << "\n";
+              << Printable(ShellPath(*state.folder)) << "\n";
   } else if (child && !watcher.has_seen_window()) {
     std::cerr << "traceanalyze: the program used CUDA in no window. For a short one, use "
                  "traceanalyze run.\n";

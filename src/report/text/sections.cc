@@ -1,26 +1,15 @@
 #include "report/text/sections.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_replace.h>
 
 #include <algorithm>
 #include <cstdint>
 
+#include "base/shell.h"
 #include "base/text.h"
 #include "report/text/occupancy.h"
 
 namespace traceanalyze {
-namespace {
-
-std::string ShellWord(const std::string& text) {
-  const auto is_plain = [](char letter) {
-    return absl::ascii_isalnum(letter) || letter == '-' || letter == '_' || letter == '.';
-  };
-  if (!text.empty() && std::ranges::all_of(text, is_plain)) return text;
-  return "'" + absl::StrReplaceAll(text, {{"'", "'\\''"}}) + "'";
-}
-
-}  // namespace
 
 void WriteRemarks(const std::vector<Remark>& remarks, Page& page) {
   constexpr size_t kLabelColumns = 15;
