@@ -138,6 +138,7 @@ JobPart ReadJobPart(const Json& report) {
                                       .host = member.at("host").get<std::string>(),
                                       .pid = member.at("pid").get<int64_t>(),
                                       .device = member.at("device").get<int64_t>(),
+                                      .gpu = member.value("gpu", ""),
                                       .job_size = member.at("job_size").get<int>()});
     part.origins.push_back(member.at("origin_ns").get<Nanos>());
     std::ranges::transform(ListAt(member, "account"),
@@ -169,6 +170,7 @@ std::optional<JobDiagnosis> JoinJobParts(std::vector<JobPart> parts, double leas
     std::ranges::move(part.accounts, std::back_inserter(whole.accounts));
   }
   if (members.size() < 2) return std::nullopt;
+  MarkSharedGpus(members);
 
   const std::vector<Nanos> offsets = PlaceOnOneClock(whole.origins, whole.exchanges);
   AlignClocks(whole.exchanges, Drift::kRemoved);

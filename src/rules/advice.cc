@@ -13,6 +13,7 @@ Fix FitFix(Fix general, Remedy remedy, const Usage& usage, ChangesSeen seen) {
     fix.text = advice.text;
     fix.before = advice.before;
     fix.after = advice.after;
+    fix.removes_work = advice.removes_work;
     if (advice.change) {
       fix.change = *advice.change;
       fix.condition = advice.condition;

@@ -59,6 +59,7 @@ struct Fix {
   Change change = Change::kUnchecked;
   std::string condition;          // What the saving assumes that the trace cannot show.
   bool deep_would_check = false;  // Recording with --deep can decide an unchecked change.
+  bool removes_work = false;  // So the saving, which is that of the rule's fix, leaves some out.
 };
 
 // The calls of one finding that come from one place.

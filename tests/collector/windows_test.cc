@@ -59,8 +59,8 @@ TEST(WindowHistory, DoubtsTheEndOfANodeThatOutlastsAnUnseenLaunch) {
   history.Open(10);
   history.Close(20);
   EXPECT_FALSE(history.MayHaveLaterEnd({15, 90}));
-  history.NoteUnseenGraphLaunch(25);
   history.Open(100);
+  history.NoteUnseenGraphLaunch(25);
   EXPECT_FALSE(history.MayHaveLaterEnd({15, 24}));
   EXPECT_TRUE(history.MayHaveLaterEnd({15, 90}));
   EXPECT_TRUE(history.MayHaveLaterEnd({26, 27}));

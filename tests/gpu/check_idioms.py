@@ -21,8 +21,13 @@ RESULT_TOLERANCE = 1e-3
 
 def find_problems(pair: IdiomPair, report: Json) -> list[str]:
     problems = []
-    idioms = {site["idiom"] for finding in report["findings"] + report["setup_findings"]
-              for site in finding["sites"]}
+    # The fix must be one that the default report prints, and for the rule that it mends first.
+    findings = [finding for finding in report["findings"] if finding["severity"] == "warning"]
+    if pair.rules:
+        findings = [each for each in findings if each["rule"] in pair.rules.split("+")][:1]
+    else:
+        findings += report["setup_findings"]
+    idioms = {site["idiom"] for finding in findings for site in finding["sites"]}
     idioms |= {phase["copying"]["idiom"] for phase in report["phases"] if phase["copying"]}
     if pair.idiom not in idioms:
         problems.append(f"the report's idioms are {sorted(filter(None, idioms))}")

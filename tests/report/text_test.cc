@@ -41,8 +41,9 @@ TEST(TextReport, GivesAPatchOnlyOnce) {
   const std::string text =
       RunTraceanalyze({"analyze", "--verbose", SourceRoot() / "tests/fixtures/tutorial/before"})
           .out;
-  EXPECT_THAT(text,
-              ContainsRegex("pin_memory=True.*blocking-copy.*same patch as for pageable-copy"));
+  EXPECT_THAT(
+      text,
+      ContainsRegex("pin_memory=True.*blocking-copy.*one[[:space:]]+for[[:space:]]+pageable-copy"));
   EXPECT_THAT(text, Not(ContainsRegex("num_workers=4.*num_workers=4")));
 }
 

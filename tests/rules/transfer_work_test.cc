@@ -48,6 +48,21 @@ TEST(HostStaging, GoesOnPastALaunchOfTheSameCall) {
   EXPECT_TRUE(PredictsFix("host-staging", frees_temporary(9 * kMillisecond), frees_temporary(0)));
 }
 
+TEST(HostStaging, IsNotAFewLooksAmongManyCopies) {
+  const Diagnosis diagnosis = DiagnosisOf([](SimulatedCuda& cuda) {
+    cuda.SampleTheHost();
+    for (int step = 0; step < 80; ++step) {
+      cuda.InFunction("job.py", "send", [&] {
+        cuda.Doing(step == 40 ? kInTheCopyingCall : HostSample(),
+                   [&] { cuda.Work(5 * kMillisecond); });
+        cuda.Upload(SimulatedCuda::kLegacy, kChunk, kPageable);
+      });
+      cuda.Launch(SimulatedCuda::kLegacy, 500 * kMicrosecond);
+    }
+  });
+  EXPECT_EQ(FindingOf(diagnosis, "host-staging"), nullptr);
+}
+
 TEST(HostStaging, IsTheHostsCopying) {
   const Diagnosis diagnosis = DiagnosisOf(UploadsAfter(9 * kMillisecond, kInTheCopyingCall));
   EXPECT_EQ(diagnosis.host.times.at(0).activity, Activity::kCopying);

@@ -6,8 +6,10 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <string>
+#include <vector>
 
 #include "support/program.h"
+#include "support/scratch_folder.h"
 
 namespace traceanalyze::testing {
 namespace {
@@ -51,6 +53,22 @@ TEST(RecordedPrograms, RanksThatTakeTurnsOnAGpuAreMatchedAndNoneIsLate) {
   EXPECT_EQ(job["stragglers"].size(), 0);
   EXPECT_THAT(RunTraceanalyze({"analyze", ProgramFixture("fsdp-balanced")}).out,
               HasSubstr("Shared GPU: rank 0 and rank 1"));
+}
+
+TEST(RecordedPrograms, MergeNamesNoRankThatOnlyWaitsItsTurn) {
+  const ScratchFolder folder;
+  ASSERT_EQ(RunProgram({"tar", "-xf", ProgramFixture("ddp-balanced"), "-C", folder.path()}).status,
+            0);
+  std::vector<std::string> arguments = {"merge"};
+  for (const auto& file : std::filesystem::directory_iterator(folder.path() / "ddp-balanced"))
+    arguments.push_back(file.path());
+  EXPECT_THAT(RunTraceanalyze(arguments).out,
+              ::testing::AllOf(HasSubstr("No one rank holds up"), HasSubstr("Shared GPU")));
+}
+
+TEST(RecordedPrograms, SayWhereTwoFixesSaveTheSameTime) {
+  EXPECT_THAT(RunTraceanalyze({"analyze", ProgramFixture("stream-ordered-pool")}).out,
+              ::testing::ContainsRegex("Saving: [^\n]* The other fixes would"));
 }
 
 TEST(RecordedPrograms, ALateRankIsStillNamedOnASharedGpu) {

@@ -109,8 +109,13 @@ template <typename Record>
 void ActivityTranslator::AddOperation(const Record& record) {
   const auto start = static_cast<Nanos>(record.start);
   const Interval time = {start, start + static_cast<Nanos>(record.duration)};
-  if (windows_ == nullptr || record.placement.graph_node == 0 || !windows_->MayHaveLaterEnd(time))
+  if (windows_ == nullptr || record.placement.graph_node == 0 || !windows_->MayHaveLaterEnd(time)) {
     log_->Add(record);
+  } else if (!has_dropped_nodes_.exchange(true)) {
+    journal_.Remark(
+        "The nodes of a graph that were still running after a capture window had closed are left "
+        "out. To keep them, wait for the GPU before the window closes.");
+  }
 }
 
 void ActivityTranslator::Add(const CUpti_Activity& activity, format::LossRecord& loss) {

@@ -42,6 +42,7 @@ class ActivityTranslator {
   std::shared_ptr<EventLog> log_;
   const WindowHistory* windows_;
   std::atomic<bool> saw_foreign_kind_ = false;
+  std::atomic<bool> has_dropped_nodes_ = false;
 };
 
 }  // namespace traceanalyze::collector

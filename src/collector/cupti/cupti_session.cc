@@ -174,8 +174,9 @@ void CuptiSession::OnApiCallback(CUpti_CallbackDomain domain, CUpti_CallbackId i
   if (watched == nullptr) return;
   if (!takes_calls_ && watched->function.FollowsWindows()) {
     if (watched->function.role == ApiRole::kGraphLaunch && data.callbackSite == CUPTI_API_ENTER &&
-        awaits_graph_launch_.exchange(false)) {
-      windows_.NoteUnseenGraphLaunch(ReadClock(clock_));
+        awaits_graph_launch_) {
+      const Nanos now = ReadClock(clock_);  // First, so that it is before the next window's start.
+      if (awaits_graph_launch_.exchange(false)) windows_.NoteUnseenGraphLaunch(now);
     }
     return;
   }

@@ -33,7 +33,9 @@ void WindowHistory::NoteCall(uint32_t correlation) {
 
 void WindowHistory::NoteUnseenGraphLaunch(Nanos now) {
   const std::lock_guard lock(mutex_);
-  if (!windows_.empty()) windows_.front().next_graph_launch = now;
+  const auto closed =
+      std::ranges::find_if(windows_, [&](const Window& window) { return window.time.start < now; });
+  if (closed != windows_.end()) closed->next_graph_launch = now;
 }
 
 bool WindowHistory::MayHaveLaterEnd(Interval node) const {

@@ -19,7 +19,7 @@ class WindowHistory {
   // A call was recorded in the latest window.
   void NoteCall(uint32_t correlation);
 
-  // A graph was launched after the latest window had closed.
+  // A graph was launched after a window had closed. The next may have opened since.
   void NoteUnseenGraphLaunch(Nanos now);
 
   bool HasCall(uint32_t correlation) const;

@@ -37,10 +37,10 @@ Idiom DirectCalls() {
       .signs = {{.traits = {Trait::kDirect}}},
       .advice = {
           {.remedies = {Remedy::kPin},
-           .text =
-               "allocate these buffers once as pinned memory, or pin those that you have with "
-               "cudaHostRegister. The copy then returns at once, so wait for it before the host "
-               "next uses that buffer.",
+           .text = "allocate these buffers once as pinned memory, or pin those that you have with "
+                   "cudaHostRegister. An asynchronous copy then returns at once, so wait for it "
+                   "before the host "
+                   "next uses that buffer.",
            .before = "float* host = (float*)malloc(bytes);",
            .after = "float* host;\n"
                     "cudaMallocHost(&host, bytes);  // Once. Free it with cudaFreeHost."},

@@ -49,6 +49,7 @@ struct Advice {
   // Where the idiom knows better than the trace and the rule.
   std::optional<Change> change;
   std::string_view condition;
+  bool removes_work = false;  // It is not the rule's fix, but spares the program the work itself.
 };
 
 struct Idiom {

@@ -21,7 +21,8 @@ Idiom NumbaHostArguments() {
                     "kernel[blocks, threads](device)\n"
                     "device.copy_to_host(host)  # Before reading host.",
            .change = Change::kUnchecked,
-           .condition = "the host does not use the array between launches"}}};
+           .condition = "the host does not use the array between launches",
+           .removes_work = true}}};
 }
 
 Idiom NumbaArrays() {
@@ -31,8 +32,10 @@ Idiom NumbaArrays() {
                .text = "copy between a pinned array and a device array that you keep, on a stream. "
                        "Numba waits for any copy that is given no stream.",
                .before = "device = cuda.to_device(host)\n"
-                         "result = device.copy_to_host()",
+                         "kernel[blocks, threads](device)\n"
+                         "device.copy_to_host(host)",
                .after = "host, stream = cuda.pinned_array(shape, dtype), cuda.stream()  # Once.\n"
+                        "device = cuda.device_array(shape, dtype)  # Once.\n"
                         "cuda.to_device(host, stream=stream, to=device)\n"
                         "kernel[blocks, threads, stream](device)\n"
                         "device.copy_to_host(host, stream=stream)\n"

@@ -69,8 +69,9 @@ Idiom ModelLoading() {
                .before = "model = Model().to(\"cuda\")",
                .after = "with torch.device(\"cuda\"):\n"
                         "    model = Model()",
-               .change = Change::kRestructure,
-               .condition = "the weights need not come from the host in every run"}}};
+               .change = Change::kUnchecked,
+               .condition = "the weights need not come from the host in every run",
+               .removes_work = true}}};
 }
 
 Idiom ModulesMovedByTurns() {

@@ -17,7 +17,8 @@ Idiom TrainerCheckpoints() {
                       .before = "TrainingArguments(..., save_steps=n)",
                       .after = "TrainingArguments(..., save_steps=4 * n)",
                       .change = Change::kUnchecked,
-                      .condition = "you can do with fewer or smaller checkpoints"}}};
+                      .condition = "you can do with fewer or smaller checkpoints",
+                      .removes_work = true}}};
 }
 
 Idiom TrainerBatches() {

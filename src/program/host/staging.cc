@@ -47,6 +47,7 @@ class StagingFinder {
   void Add(OpIndex copy) {
     const Op& op = trace_.ops[copy];
     const Call& call = trace_.calls[op.call];
+    bytes_from_[call.stack] += op.bytes;
     const std::span<const CallIndex> calls = calls_.Of(call.thread);
     const auto belongs = [&](size_t position) {
       const Call& other = trace_.calls[calls[position]];
@@ -86,6 +87,7 @@ class StagingFinder {
       const auto least = static_cast<Nanos>(trace_.ops[chore.copy].bytes / kMostBytesPerNano);
       return spent[chore.copy] <= std::max(least, kLongestDispatch);
     });
+    DropStrayLooks(chores);
     for (const TransferChore& chore : chores) {
       looks_.ForEach(chore.thread, chore.within, [&](Look look) {
         if (Stages(look.sample, chore.copy)) copying_.Set(look.sample);
@@ -108,6 +110,19 @@ class StagingFinder {
     return kind == CallKind::kCopy || kind == CallKind::kCopyAsync ||
            kind == CallKind::kGraphLaunch;
   }
+
+  // A library treats all the copies from one line alike. If the looks show too little for all of
+  // their bytes, they only happened to fall on the call's ordinary work.
+  void DropStrayLooks(std::vector<TransferChore>& chores) const {
+    absl::flat_hash_map<StackIndex, Nanos> spent;
+    for (const TransferChore& chore : chores) spent[StackOf(chore.copy)] += chore.duration;
+    std::erase_if(chores, [&](const TransferChore& chore) {
+      const StackIndex stack = StackOf(chore.copy);
+      return spent[stack] <= static_cast<Nanos>(bytes_from_.at(stack) / kMostBytesPerNano);
+    });
+  }
+
+  StackIndex StackOf(OpIndex copy) const { return trace_.calls[trace_.ops[copy].call].stack; }
 
   bool Stages(Index index, OpIndex copy) const {
     const HostSample& sample = trace_.host_samples[index];
@@ -141,6 +156,7 @@ class StagingFinder {
   const ThreadCalls& calls_;
   Flags& copying_;
   absl::flat_hash_set<std::tuple<ThreadIndex, size_t, StackIndex>> taken_;
+  absl::flat_hash_map<StackIndex, uint64_t> bytes_from_;
   std::vector<Gap> gaps_;
   absl::flat_hash_map<Likeness, Seen> short_gaps_;
 };

@@ -29,8 +29,6 @@ void AddMembers(const Trace& trace, const std::vector<CollectiveKernel>& kernels
     const Op& op = trace.ops[kernel.op];
     members.try_emplace({trace.ProcessOf(op), trace.DeviceOf(op)});
   }
-  std::vector<int> users(trace.devices.size());
-  for (const auto& [place, index] : members) ++users[place.second];
   std::map<ClockKey, Index> clocks;
   for (auto& [place, index] : members) {
     const Process& process = trace.processes[place.first];
@@ -40,14 +38,15 @@ void AddMembers(const Trace& trace, const std::vector<CollectiveKernel>& kernels
          .host = process.host,
          .pid = process.pid,
          .device = trace.devices[place.second].id,
+         .gpu = trace.devices[place.second].uuid,
          .job_size = process.job_size,
          .process = place.first,
          .clock = clocks.try_emplace(ClockKeyOf(process), clocks.size()).first->second,
          .era = process.clock.era,
          .clock_shift = process.clock.shift,
-         .clock_error = process.clock.error,
-         .shares_gpu = users[place.second] > 1});
+         .clock_error = process.clock.error});
   }
+  MarkSharedGpus(collectives.exchanges.members);
   for (const Stream& stream : trace.streams) {
     const auto member = members.find({trace.contexts[stream.context].process, stream.device});
     collectives.member_of_stream.push_back(member == members.end() ? kNone : member->second);

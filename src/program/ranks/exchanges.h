@@ -6,8 +6,10 @@
 #include <cstdint>
 #include <cstdlib>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/time.h"
@@ -21,6 +23,7 @@ struct Member {
   std::string host;
   int64_t pid = 0;
   int64_t device = 0;
+  std::string gpu;   // Its UUID, or empty.
   int job_size = 0;  // Zero if unknown.
 
   Index process = 0;  // Equal for the GPUs of one process.
@@ -30,6 +33,12 @@ struct Member {
   Nanos clock_error = 0;
   bool shares_gpu = false;  // With another member, so that their kernels run by turns.
 };
+
+inline void MarkSharedGpus(std::vector<Member>& members) {
+  std::map<std::string_view, int> users;
+  for (const Member& member : members) ++users[member.gpu];
+  for (Member& member : members) member.shares_gpu = !member.gpu.empty() && users[member.gpu] > 1;
+}
 
 // The collectives that can meet each other: those of one kind on one communicator.
 struct Channel {

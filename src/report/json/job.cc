@@ -152,6 +152,7 @@ Json CollectivesJson(const Report& report) {
         channels.push_back(SeriesJson(series, kept_after));
     }
     Json json = IdentityJson(member);
+    json["gpu"] = member.gpu;
     json["job_size"] = member.job_size;
     json["origin_ns"] = report.trace.processes[member.process].clock.origin;
     json["account"] = ListJson(ranks.accounts[index], TimeUseJson);

@@ -38,7 +38,9 @@ std::string ChangeSentences(const Fix& fix) {
              with_condition(" The fix is safe and pays only if ") +
              (fix.deep_would_check ? " Recording with --deep checks that." : "");
     case Change::kRestructure:
-      return "restructure, so the saving is the most that a rewrite could give." +
+      return (fix.removes_work
+                  ? "restructure."
+                  : "restructure, so the saving is the most that a rewrite could give.") +
              with_condition(" The program must change so that ");
   }
   return "";
@@ -64,7 +66,9 @@ void TellFixes(const Finding& finding, Story& story) {
   }
   for (const SharedFix& shared : fixes) {
     const std::string whose = differ ? " for " + ListPhrase(shared.marks) : "";
-    const std::string note = &shared == fixes.data() ? finding.fix_note : "";
+    // The note is about the rule's own fix.
+    const bool has_note = &shared == fixes.data() && !shared.fix->removes_work;
+    const std::string note = has_note ? finding.fix_note : "";
     story.remarks.push_back({"Fix" + whose, shared.fix->text + note, PatchOf(*shared.fix)});
     story.remarks.push_back({"Change" + whose, ChangeSentences(*shared.fix)});
   }

@@ -181,7 +181,10 @@ std::vector<HostSection> HostSections(const Report& report, const std::vector<In
   std::vector<HostSection> sections;
   for (const Index index : shown) {
     const PhaseDiagnosis& phase = report.diagnosis.phases[index];
-    if (phase.host.matters && !phase.host.times.empty()) {
+    // A host that issues work just in time is on the path, but the GPU does not wait for it.
+    const VerdictKind kind = phase.verdict.kind;
+    const bool gpu_is_limit = kind == VerdictKind::kCompute || kind == VerdictKind::kLink;
+    if (phase.host.matters && !phase.host.times.empty() && !gpu_is_limit) {
       sections.push_back(SectionOf(QuotedName(phase), phase.host, most_rows));
     }
     const std::optional<StepSummary>& steps = phase.steps;

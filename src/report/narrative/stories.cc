@@ -95,6 +95,12 @@ std::string SavingPhrase(const Finding& finding) {
                           finding.needs.size() == 1 ? "is" : "are");
   }
   text += ".";
+  if (!finding.sites.empty() && finding.sites.front().fix.removes_work) {
+    text +=
+        " That is the cost of this fault alone. The fix also removes work, so it may save more.";
+  } else if (finding.joint_saving && 2 * *finding.joint_saving < saving.expected) {
+    text += " The other fixes would save most of this same time, so do not add them up.";
+  }
   if (finding.inferred) text += " It rests on facts inferred from timing.";
   return text;
 }

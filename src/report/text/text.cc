@@ -65,7 +65,7 @@ class RemarkWriter {
           remark.patch.empty() ? story.rule
                                : rules_.try_emplace(remark.patch, story.rule).first->second;
       if (first_rule != story.rule) {
-        page.Paragraph(label, {"the same patch as for " + first_rule + "."}, 4);
+        page.Paragraph(label, {remark.text + " The patch is the one for " + first_rule + "."}, 4);
         continue;
       }
       page.Paragraph(label, {remark.text}, 4);

@@ -27,7 +27,7 @@ const Edge* FindSynchronizingWait(const Evidence& evidence, CallIndex call) {
 
 // Each tensor of a checkpoint is written as it arrives, so the host has nothing to go on with.
 bool AwaitsCheckpointData(const Evidence& evidence, CallIndex call) {
-  return evidence.TransferEndedBy(call) != nullptr &&
+  return (evidence.TransferEndedBy(call) != nullptr || evidence.OpIssuedBy(call) != kNone) &&
          evidence.program.meanings.OfStack(evidence.trace.calls[call]).Has(Role::kCheckpoint);
 }
 

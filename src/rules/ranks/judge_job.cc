@@ -94,8 +94,11 @@ class JobJudge {
       if (delay <= 0 || share < least_share || 2 * delay < usual) continue;
       // What is not matched may be a wait too.
       if (job_.times[member].unmatched - job_.times[typical].unmatched > delay / 2) continue;
-      job_.stragglers.push_back({member, delay, CountLateSteps(member, typical_stalls, delay),
-                                 FindExcess(accounts[member], accounts[typical], share)});
+      std::optional<TimeUse> cause = FindExcess(accounts[member], accounts[typical], share);
+      // Lateness with no cause of its own may be the order in which a shared GPU gives turns.
+      if (!cause && job_.members[member].shares_gpu) continue;
+      job_.stragglers.push_back(
+          {member, delay, CountLateSteps(member, typical_stalls, delay), std::move(cause)});
     }
     std::ranges::stable_sort(job_.stragglers, std::greater(), &Straggler::delay);
   }
