@@ -15,6 +15,10 @@
 namespace traceanalyze {
 namespace {
 
+bool RemovesWork(const Finding& finding) {
+  return !finding.sites.empty() && finding.sites.front().fix.removes_work;
+}
+
 std::string TimesPhrase(uint64_t count) { return count == 1 ? "once" : FormatCount(count, "time"); }
 
 // Every call is inside the range that the report is about, so naming that tells nothing.
@@ -79,7 +83,7 @@ std::string ImpactPhrase(const Report& report, const Finding& finding) {
       IsMasked(finding) ? *finding.joint_saving : finding.saving.estimate->expected;
   if (saving <= 0) return finding.blocks_host ? "blocks the host, at no cost" : "costs nothing";
   std::string verb = IsMasked(finding) ? "saves" : "saves about";
-  if (finding.change == Change::kRestructure) verb = "saves at most";
+  if (finding.change == Change::kRestructure && !RemovesWork(finding)) verb = "saves at most";
   if (IsMasked(finding)) verb = "after other fixes, " + verb;
   return absl::StrFormat("%s %s (%s)", verb, FormatDuration(saving),
                          FormatPercent(Share(saving, run)));
@@ -95,7 +99,7 @@ std::string SavingPhrase(const Finding& finding) {
                           finding.needs.size() == 1 ? "is" : "are");
   }
   text += ".";
-  if (!finding.sites.empty() && finding.sites.front().fix.removes_work) {
+  if (RemovesWork(finding)) {
     text +=
         " That is the cost of this fault alone. The fix also removes work, so it may save more.";
   } else if (finding.joint_saving && 2 * *finding.joint_saving < saving.expected) {
