@@ -46,6 +46,7 @@ add_subdirectory(src/hazards)
 add_subdirectory(src/rules)
 
 add_subdirectory(src/report)
+add_subdirectory(src/segments)
 add_subdirectory(src/compare)
 add_subdirectory(src/watch)
 

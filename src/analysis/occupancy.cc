@@ -51,9 +51,12 @@ class BusyMeter {
 
 class StreamMeter {
  public:
-  void Add(const Op& op, bool communicates) {
+  void AddTime(Interval time) {
     used_ = true;
-    busy_.Add(op.time);
+    busy_.Add(time);
+  }
+
+  void Count(const Op& op, bool communicates) {
     if (op.kind == OpKind::kKernel) work_.kernels.Add(VolumeOf(op));
     if (communicates) work_.communication.Add(VolumeOf(op));
     if (op.kind == OpKind::kMemset) work_.memsets.Add(VolumeOf(op));
@@ -72,12 +75,10 @@ class StreamMeter {
   bool used_ = false;
 };
 
-Nanos BinOf(Interval window) { return (window.duration() - 1) / BusySeries::kMostBins + 1; }
-
 // The same, with its share of each bin of a window.
 class BinnedMeter {
  public:
-  explicit BinnedMeter(Interval window) : window_(window), bin_(BinOf(window)) {}
+  explicit BinnedMeter(Interval window) : window_(window), bin_(BusySeries::BinFor(window)) {}
 
   void Add(Interval time) {
     const Interval added = busy_.Add(time);
@@ -107,26 +108,30 @@ class BinnedMeter {
 class DeviceMeter {
  public:
   explicit DeviceMeter(Interval window)
-      : bin_(BinOf(window)),
+      : bin_(BusySeries::BinFor(window)),
         uploads_(window),
         downloads_(window),
         kernels_(window),
         compute_(window) {}
 
-  void Add(const Op& op, bool communicates) {
-    any_.Add(op.time);
-    if (!communicates) working_.Add(op.time);
+  void AddTime(const Op& op, Interval time, bool communicates) {
+    any_.Add(time);
+    if (!communicates) working_.Add(time);
     if (op.kind == OpKind::kKernel) {
-      if (!communicates) compute_.Add(op.time);
-      kernels_.Add(op.time);
-      AddOverlaps(op.time.start);
+      if (!communicates) compute_.Add(time);
+      kernels_.Add(time);
+      AddOverlaps(time.start);
     }
+    if (op.kind == OpKind::kCopy && op.CrossesLink()) AddLinkCopy(op, time);
+  }
+
+  void Count(const Op& op) {
     if (op.kind != OpKind::kCopy || op.direction == Direction::kNotACopy) return;
     const Volume volume = VolumeOf(op);
     const uint64_t size = std::max<uint64_t>(volume.bytes / volume.count, 1);
     sizes_[{op.direction, HostMemoryOf(op), std::min<int>(63, std::bit_width(size - 1))}].Add(
         volume);
-    if (op.CrossesLink()) AddLinkCopy(op);
+    if (op.CrossesLink() && op.channel_kind == ChannelKind::kCompute) ++on_compute_channels_;
   }
 
   void Finish(DeviceOccupancy& device) const {
@@ -164,15 +169,14 @@ class DeviceMeter {
     stalled_kernels_.Add({now, std::min(stalls_.until(), compute_.until())});
   }
 
-  void AddLinkCopy(const Op& copy) {
-    (copy.direction == Direction::kUpload ? uploads_ : downloads_).Add(copy.time);
-    if (copy.migration == Migration::kOnDemand) stalls_.Add(copy.time);
-    AddOverlaps(copy.time.start);
-    if (copy.channel_kind == ChannelKind::kCompute) ++on_compute_channels_;
-    while (!running_.empty() && running_.top() <= copy.time.start) running_.pop();
-    running_.push(copy.time.end);
+  void AddLinkCopy(const Op& copy, Interval time) {
+    (copy.direction == Direction::kUpload ? uploads_ : downloads_).Add(time);
+    if (copy.migration == Migration::kOnDemand) stalls_.Add(time);
+    AddOverlaps(time.start);
+    while (!running_.empty() && running_.top() <= time.start) running_.pop();
+    running_.push(time.end);
     // An empty interval overlaps nothing.
-    const size_t at_once = copy.time.duration() > 0 ? running_.size() : 1;
+    const size_t at_once = time.duration() > 0 ? running_.size() : 1;
     most_at_once_ = std::max(most_at_once_, at_once);
   }
 
@@ -197,11 +201,7 @@ class DeviceMeter {
 void AddToTotals(const DeviceOccupancy& device, Occupancy& totals) {
   totals.work.Add(device.work);
   totals.stream_ids += device.stream_ids;
-  for (const auto time : {&BusyTimes::upload, &BusyTimes::download, &BusyTimes::kernel,
-                          &BusyTimes::any, &BusyTimes::two_way, &BusyTimes::link_and_kernel,
-                          &BusyTimes::compute, &BusyTimes::working, &BusyTimes::hidden}) {
-    AddSaturating(totals.busy.*time, device.busy.*time);
-  }
+  totals.busy.Add(device.busy);
 }
 
 Occupancy MeasureOps(const Trace& trace, std::span<const OpIndex> ops, Interval window,
@@ -209,13 +209,20 @@ Occupancy MeasureOps(const Trace& trace, std::span<const OpIndex> ops, Interval 
   std::vector<StreamMeter> stream_meters(trace.streams.size());
   std::vector<DeviceMeter> device_meters(trace.devices.size(), DeviceMeter(window));
   std::vector<std::optional<bool>> communicates(trace.strings.size());  // By name, once asked.
+  const Interval own = trace.segment.own;
   for (const OpIndex index : ops) {
     const Op& op = trace.ops[index];
-    if (op.kind == OpKind::kHostFunction) continue;
+    const Interval time = op.time.ClampedTo(own);
+    const bool is_own = trace.segment.Owns(op);
+    if (op.kind == OpKind::kHostFunction || (!is_own && time.duration() == 0)) continue;
     std::optional<bool>& known = communicates[op.name];
     if (!known) known = IsCommunicationKernel(trace.strings[op.name]);
-    stream_meters[op.stream].Add(op, *known);
-    device_meters[trace.DeviceOf(op)].Add(op, *known);
+    DeviceMeter& device = device_meters[trace.DeviceOf(op)];
+    stream_meters[op.stream].AddTime(time);
+    device.AddTime(op, time, *known);
+    if (!is_own) continue;
+    stream_meters[op.stream].Count(op, *known);
+    device.Count(op);
   }
 
   std::vector<DeviceOccupancy> devices(trace.devices.size());
@@ -264,6 +271,14 @@ void Work::Add(const Work& other) {
   communication.Add(other.communication);
 }
 
+void BusyTimes::Add(const BusyTimes& other) {
+  for (const auto time : {&BusyTimes::upload, &BusyTimes::download, &BusyTimes::kernel,
+                          &BusyTimes::any, &BusyTimes::two_way, &BusyTimes::link_and_kernel,
+                          &BusyTimes::compute, &BusyTimes::working, &BusyTimes::hidden}) {
+    AddSaturating(this->*time, other.*time);
+  }
+}
+
 MemoryKind HostMemoryOf(const Op& copy) {
   return copy.direction == Direction::kDownload ? copy.destination : copy.source;
 }
@@ -274,7 +289,8 @@ Occupancy MeasureOccupancy(const Trace& trace, const Scope& scope) {
   for (OpIndex op = 0; op < trace.ops.size(); ++op) {
     if (scope.has_op[op]) ops.push_back(op);
   }
-  return MeasureOps(trace, ops, scope.window, scope.window.duration());
+  const Interval window = scope.window.ClampedTo(trace.segment.own);
+  return MeasureOps(trace, ops, window, window.duration());
 }
 
 Occupancy MeasureOccupancy(const Trace& trace, std::span<const OpIndex> ops,

@@ -49,6 +49,7 @@ struct BusyTimes {
   Nanos working = 0;  // Of `any`.
   Nanos hidden = 0;   // Of `link_and_kernel`, less on-demand migrations, for which a kernel stalls.
 
+  void Add(const BusyTimes& other);
   Nanos link() const { return upload + download - two_way; }
   Nanos exposed() const { return link() - hidden; }
 };
@@ -70,6 +71,7 @@ struct SizeClass {
 // Busy time in consecutive bins from the window's start. The last bin may be cut short.
 struct BusySeries {
   static constexpr Nanos kMostBins = 200;
+  static Nanos BinFor(Interval window) { return (window.duration() - 1) / kMostBins + 1; }
 
   Nanos bin = 0;
   std::vector<Nanos> upload;
@@ -99,7 +101,8 @@ struct Occupancy {
   std::vector<DeviceOccupancy> devices;  // Only those with work in scope, in the Trace's order.
 };
 
-// One pass over the operations, keeping nothing for each of them.
+// One pass over the operations, keeping nothing for each of them. A segment counts the operations
+// that it owns, and the time that any are busy for within its own.
 Occupancy MeasureOccupancy(const Trace& trace, const Scope& scope);
 // The same for some operations, in the Trace's order, and the time in which they were issued.
 Occupancy MeasureOccupancy(const Trace& trace, std::span<const OpIndex> ops,

@@ -31,7 +31,7 @@ void CountCopy(const Op& copy, auto add) {
 
 Pattern PatternOf(std::vector<double> amounts) {
   const auto [least, most] = std::ranges::minmax(amounts);
-  if (least == most) return {.low = most, .median = most, .peak = most};
+  if (least == most) return {.low = most, .median = most, .peak = most, .mean = most};
 
   double mean = 0;
   for (const double amount : amounts) mean += amount;
@@ -48,25 +48,37 @@ Pattern PatternOf(std::vector<double> amounts) {
   Pattern pattern = {.low = Quantile(amounts, 0.25),
                      .median = Quantile(amounts, 0.5),
                      .peak = most,
-                     .swing = most_lead - least_lead};
+                     .swing = most_lead - least_lead,
+                     .mean = mean};
   std::erase_if(amounts, [&](double amount) { return amount <= pattern.median; });
   if (amounts.size() > 1) pattern.high = Quantile(amounts, 0.25);
   return pattern;
 }
 
-std::array<Pattern, kPatternKeys.size()> PatternsOf(const Trace& trace,
+// Less the steps in a segment's margins, of which the outermost lack some of their work.
+std::vector<double> OwnAmounts(const Program& program, const Phase& phase,
+                               std::vector<double> amounts) {
+  const std::span<const Step> own = program.OwnSteps(phase);
+  if (own.empty()) return amounts;
+  amounts.erase(amounts.begin(), amounts.begin() + (own.data() - phase.steps.data()));
+  amounts.resize(own.size());
+  return amounts;
+}
+
+std::array<Pattern, kPatternKeys.size()> PatternsOf(const Program& program, const Phase& phase,
                                                     const std::vector<PlacedCopy>& copies,
                                                     size_t units) {
   std::array<std::vector<double>, kPatternKeys.size()> amounts;  // Empty where no copy counts.
   for (const PlacedCopy& copy : copies) {
-    CountCopy(trace.ops[copy.op], [&](size_t counter, double amount) {
+    CountCopy(program.trace.ops[copy.op], [&](size_t counter, double amount) {
       if (amounts[counter].empty()) amounts[counter].resize(units);
       amounts[counter][copy.unit] += amount;
     });
   }
   std::array<Pattern, kPatternKeys.size()> patterns;
   for (size_t counter = 0; counter < patterns.size(); ++counter) {
-    if (!amounts[counter].empty()) patterns[counter] = PatternOf(std::move(amounts[counter]));
+    if (!amounts[counter].empty())
+      patterns[counter] = PatternOf(OwnAmounts(program, phase, std::move(amounts[counter])));
   }
   return patterns;
 }
@@ -104,6 +116,7 @@ void AddStrays(const Program& program, const std::vector<std::vector<PlacedCopy>
     if (phase == longest) continue;
     for (const PlacedCopy& copy : copies[phase]) {
       const Op& op = program.trace.ops[copy.op];
+      if (!program.trace.segment.Owns(op)) continue;
       const CopyKind kind = KindOfCopy(program, op);
       if (!of_longest.contains(kind) && (phases[phase].IsWork() || !of_work.contains(kind)))
         continue;
@@ -114,7 +127,7 @@ void AddStrays(const Program& program, const std::vector<std::vector<PlacedCopy>
 
 void AddHostTimes(const Program& program, std::vector<PhaseWork>& work) {
   const Outline& outline = program.outline;
-  const Interval window = program.scope.window;
+  const Interval window = program.OwnWindow();
   auto run = outline.runs.begin();
   Nanos reached = window.start;
   const auto add_until = [&](Nanos end) {
@@ -132,7 +145,9 @@ void AddHostTimes(const Program& program, std::vector<PhaseWork>& work) {
   }
   // What the host does only for a transfer is the transfer's, and goes with its fix.
   for (const TransferChore& chore : program.host.transfers().chores()) {
-    if (!program.scope.has_op[chore.copy]) continue;
+    if (!program.scope.has_op[chore.copy] ||
+        !program.trace.segment.Owns(program.trace.ops[chore.copy]))
+      continue;
     Nanos& host_time =
         work[outline.RunOf(program.trace, program.trace.ops[chore.copy]).phase].host_time;
     host_time -= std::min(host_time, chore.duration);
@@ -169,8 +184,9 @@ std::vector<PhaseWork> MeasurePhaseWork(const Program& program) {
 
   std::vector<PhaseWork> work(outline.phases.size());
   for (size_t phase = 0; phase < work.size(); ++phase) {
+    work[phase].patterns =
+        PatternsOf(program, outline.phases[phase], copies[phase], kernels[phase].size());
     work[phase].step_kernels = Quantile(kernels[phase], 0.5);
-    work[phase].patterns = PatternsOf(trace, copies[phase], kernels[phase].size());
   }
   AddStrays(program, copies, work);
   AddHostTimes(program, work);

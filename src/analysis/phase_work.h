@@ -18,6 +18,7 @@ struct Pattern {
   // The most by which any stretch of them differs from its share of the total. It is zero if all
   // are alike, and about one time's worth for periodic work.
   double swing = 0;
+  double mean = 0;
 };
 
 inline constexpr std::array<std::string_view, 8> kPatternKeys = {

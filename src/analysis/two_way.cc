@@ -65,6 +65,14 @@ TwoWayReason CommonestReason(const Trace& trace, std::span<const OpIndex> ops,
 
 TwoWayUse ExplainTwoWayUse(const Trace& trace, std::span<const OpIndex> ops,
                            const Occupancy& occupancy, const std::vector<bool>& one_engine) {
+  return ExplainTwoWayUse(occupancy, [&](const DeviceOccupancy& device) {
+    return one_engine[device.device] ? TwoWayReason::kOneEngine
+                                     : CommonestReason(trace, ops, device);
+  });
+}
+
+TwoWayUse ExplainTwoWayUse(const Occupancy& occupancy,
+                           absl::FunctionRef<TwoWayReason(const DeviceOccupancy&)> why_apart) {
   if (occupancy.devices.empty()) return {};
   const DeviceOccupancy& device = *std::ranges::max_element(
       occupancy.devices, {}, [](const DeviceOccupancy& any) { return any.busy.link(); });
@@ -85,8 +93,7 @@ TwoWayUse ExplainTwoWayUse(const Trace& trace, std::span<const OpIndex> ops,
         lighter == busy.upload ? TwoWayReason::kLittleUploaded : TwoWayReason::kLittleDownloaded,
         share};
   }
-  if (one_engine[device.device]) return {TwoWayReason::kOneEngine, share};
-  return {CommonestReason(trace, ops, device), share};
+  return {why_apart(device), share};
 }
 
 }  // namespace traceanalyze

@@ -1,6 +1,8 @@
 // Whether uploads and downloads ran at once, and what kept them apart.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -39,5 +41,8 @@ struct TwoWayUse {
 // `occupancy` is that of `ops`. `one_engine` has a flag for each device.
 TwoWayUse ExplainTwoWayUse(const Trace& trace, std::span<const OpIndex> ops,
                            const Occupancy& occupancy, const std::vector<bool>& one_engine);
+// The same, where `why_apart` tells why a device that had much to overlap did not.
+TwoWayUse ExplainTwoWayUse(const Occupancy& occupancy,
+                           absl::FunctionRef<TwoWayReason(const DeviceOccupancy&)> why_apart);
 
 }  // namespace traceanalyze

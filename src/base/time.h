@@ -27,6 +27,10 @@ struct Interval {
   Nanos OverlapWith(Interval other) const {
     return std::max<Nanos>(0, std::min(end, other.end) - std::max(start, other.start));
   }
+  // Its part inside `bounds`. If it has none, that is empty and lies at their nearer end.
+  Interval ClampedTo(Interval bounds) const {
+    return {std::clamp(start, bounds.start, bounds.end), std::clamp(end, bounds.start, bounds.end)};
+  }
   bool operator==(const Interval&) const = default;
 };
 

@@ -35,6 +35,7 @@ target_link_libraries(traceanalyze PRIVATE
   traceanalyze_launcher
   traceanalyze_readers
   traceanalyze_report
+  traceanalyze_segments
   traceanalyze_watch
   CLI11::CLI11
   Threads::Threads)

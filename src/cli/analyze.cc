@@ -22,12 +22,17 @@ Command AnalyzeCommand() {
                              &state->traces, true});
   state->reporter.AddOptions(command.options);
   state->inputs.AddOptions(command.options);
+  state->inputs.AddSegmentOptions(command.options);
   command.run = [state] {
     state->reporter.Prepare(state->traces);
     state->inputs.Check();
-    const Trace trace =
-        state->inputs.Read(std::vector<Input>(state->traces.begin(), state->traces.end()));
-    state->reporter.Write(trace);
+    const std::vector<Input> inputs(state->traces.begin(), state->traces.end());
+    if (const auto segments =
+            state->reporter.ListsAllOps() ? std::nullopt : state->inputs.Split(inputs)) {
+      state->reporter.Write(*segments);
+    } else {
+      state->reporter.Write(state->inputs.Read(inputs));
+    }
     return 0;
   };
   return command;

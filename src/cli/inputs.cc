@@ -1,14 +1,33 @@
 #include "cli/inputs.h"
 
+#include <algorithm>
+#include <memory>
+#include <utility>
+
 #include "base/error.h"
 #include "calibration/matching.h"
 #include "cli/progress.h"
 #include "cli/quantities.h"
 #include "program/host/result_waits.h"
 #include "program/ranks/collectives.h"
-#include "readers/read_trace.h"
+#include "readers/segmented_recording.h"
+#include "segments/in_order.h"
 
 namespace traceanalyze {
+namespace {
+
+// A chunk holds several thousand, and is read whole.
+constexpr uint64_t kSmallestSegment = 1000;
+
+std::vector<std::filesystem::path> PathsOfFiles(std::span<const Input> inputs) {
+  std::vector<std::filesystem::path> files;
+  for (const Input& input : inputs) {
+    for (const InputFile& file : input.files()) files.push_back(file.path);
+  }
+  return files;
+}
+
+}  // namespace
 
 void Inputs::AddOptions(std::vector<Option>& options) {
   options.push_back(
@@ -21,7 +40,27 @@ void Inputs::AddOptions(std::vector<Option>& options) {
                      &calibration_});
 }
 
+void Inputs::AddSegmentOptions(std::vector<Option>& options) {
+  options.push_back({"--segment-size", "RECORDS",
+                     "Analyze a longer recording in segments of this many records. By default, one "
+                     "of over 4 million is cut into millions",
+                     &segment_size_});
+  options.push_back({"--threads", "COUNT",
+                     "Analyze this many segments at once. By default, one on each core, as far as "
+                     "they fit in 1 GiB",
+                     &threads_});
+}
+
 void Inputs::Check() const {
+  if (segment_size_.value_or(kSmallestSegment) < kSmallestSegment) {
+    throw Error(ExitCode::kUsage,
+                "--segment-size " + std::to_string(*segment_size_) + " is too small",
+                "Give at least " + std::to_string(kSmallestSegment) + " records, or leave it out.");
+  }
+  if (threads_ == 0U) {
+    throw Error(ExitCode::kUsage, "--threads 0 would analyze nothing",
+                "Give 1 or more, or leave it out.");
+  }
   TimeOption("--from", from_);
   TimeOption("--to", to_);
   if (TimeOption("--since", since_).value_or(0) < 0) {
@@ -30,22 +69,48 @@ void Inputs::Check() const {
   }
 }
 
+ReadOptions Inputs::ForReading() const {
+  return {.from = TimeOption("--from", from_),
+          .to = TimeOption("--to", to_),
+          .since = TimeOption("--since", since_)};
+}
+
+void Inputs::Complete(std::span<const std::filesystem::path> files, Trace& trace) const {
+  InferResultWaits(trace);
+  ApplyStoredCalibrations(files, trace);
+  const bool is_idle_segment = trace.segment.IsPart() && trace.devices.empty();
+  if (calibration_ && !is_idle_segment) ApplyCalibration(*calibration_, trace);
+}
+
 Trace Inputs::Read(std::span<const Input> inputs) const {
   Progress progress("Reading");
-  Trace trace =
-      ReadTrace(inputs, {.from = TimeOption("--from", from_),
-                         .to = TimeOption("--to", to_),
-                         .since = TimeOption("--since", since_),
-                         .on_progress = [&](uint64_t records) { progress.set_records(records); }});
+  ReadOptions options = ForReading();
+  options.on_progress = [&](uint64_t records) { progress.set_records(records); };
+  Trace trace = ReadTrace(inputs, options);
   AlignHosts(trace);
-  InferResultWaits(trace);
-  std::vector<std::filesystem::path> files;
-  for (const Input& input : inputs) {
-    for (const InputFile& file : input.files()) files.push_back(file.path);
-  }
-  ApplyStoredCalibrations(files, trace);
-  if (calibration_) ApplyCalibration(*calibration_, trace);
+  Complete(PathsOfFiles(inputs), trace);
   return trace;
+}
+
+std::optional<Segments> Inputs::Split(std::span<const Input> inputs) const {
+  const SegmentSize size =
+      segment_size_ ? SegmentSize{*segment_size_, *segment_size_} : SegmentSize();
+  std::optional<SegmentedRecording> opened;
+  {
+    const Progress progress("Reading");
+    opened = SegmentedRecording::Open(inputs, ForReading(), size);
+  }
+  if (!opened) return std::nullopt;
+  const auto recording = std::make_shared<const SegmentedRecording>(std::move(*opened));
+  const uint64_t most_at_once =
+      std::max<uint64_t>(1, SegmentSize().most_in_one_piece / size.records);
+  return Segments{.count = recording->size(),
+                  .threads = threads_.value_or(std::min<uint64_t>(CountCores(), most_at_once)),
+                  .read = [this, recording, files = PathsOfFiles(inputs)](size_t segment) {
+                    Trace trace = recording->Read(segment);
+                    Complete(files, trace);
+                    return trace;
+                  }};
 }
 
 }  // namespace traceanalyze

@@ -46,6 +46,8 @@ void Progress::Tick() {
         std::chrono::duration_cast<std::chrono::seconds>(std::chrono::steady_clock::now() - start);
     std::string line = std::string(kEraseLine) + activity_ + ": ";
     if (records_ > 0) line += FormatCount(records_, "record") + ", ";
+    if (segment_ > 0)
+      line += "segment " + FormatNumber(segment_) + " of " + FormatNumber(segments_) + ", ";
     std::cerr << line + std::to_string(elapsed.count()) + " s";
     drawn = true;
   }

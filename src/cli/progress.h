@@ -18,12 +18,18 @@ class Progress {
   ~Progress();
 
   void set_records(uint64_t records) { records_ = records; }
+  void set_segment(uint64_t number, uint64_t count) {
+    segments_ = count;
+    segment_ = number;
+  }
 
  private:
   void Tick();
 
   std::string activity_;
   std::atomic<uint64_t> records_ = 0;
+  std::atomic<uint64_t> segment_ = 0;
+  std::atomic<uint64_t> segments_ = 0;
   std::mutex mutex_;
   std::condition_variable finished_;
   bool is_finished_ = false;

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <system_error>
 
@@ -76,14 +77,32 @@ void Reporter::Prepare(std::span<const std::string> inputs, const std::string& s
   writer_.labels = ParseLabels(labels_);
   outputs_.Plan(inputs, suffix);
   for (size_t i = 0; i < Formats().size(); ++i) {
-    diagnosis_.explain_ops |= Formats()[i].lists_ops && outputs_.Wants(i);
+    if (outputs_.Wants(i)) ops_listed_ = std::max(ops_listed_, Formats()[i].ops);
   }
+  diagnosis_.explain_ops = ops_listed_ != OpsListed::kNotAny;
 }
 
 void Reporter::Write(const Trace& trace) const {
   std::optional<Progress> progress("Analyzing");
   const Report report = MakeReport(trace, analysis_.range, diagnosis_);
   progress.reset();
+  WriteOutputs(report);
+}
+
+void Reporter::Write(const Segments& segments) const {
+  std::optional<Progress> progress("Analyzing");
+  Segments counted = segments;
+  counted.read = [&](size_t segment) {
+    progress->set_segment(segment + 1, segments.count);
+    return segments.read(segment);
+  };
+  ReportOnSegments(counted, analysis_.range, diagnosis_, [&](const Report& report) {
+    progress.reset();
+    WriteOutputs(report);
+  });
+}
+
+void Reporter::WriteOutputs(const Report& report) const {
   outputs_.Write([&](size_t format, bool colour, std::ostream& out) {
     WriterOptions options = writer_;
     options.text.colour = colour;

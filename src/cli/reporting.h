@@ -10,6 +10,7 @@
 #include "cli/outputs.h"
 #include "report/formats.h"
 #include "rules/diagnose.h"
+#include "segments/analysis.h"
 #include "trace/trace.h"
 
 namespace traceanalyze {
@@ -47,10 +48,16 @@ class Reporter {
 
   std::vector<std::string> files() const { return outputs_.files(); }
 
+  // Whether an output lists every operation, which takes the whole trace.
+  bool ListsAllOps() const { return ops_listed_ == OpsListed::kAll; }
+
   // Analyzes the trace and writes every output. Throws Error.
   void Write(const Trace& trace) const;
+  void Write(const Segments& segments) const;
 
  private:
+  void WriteOutputs(const Report& report) const;
+
   AnalysisOptions analysis_;
   Outputs outputs_;
   std::vector<std::string> assumptions_;
@@ -58,6 +65,7 @@ class Reporter {
 
   DiagnosisOptions diagnosis_;
   WriterOptions writer_;
+  OpsListed ops_listed_ = OpsListed::kNotAny;
 };
 
 }  // namespace traceanalyze

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <memory>
 #include <new>
@@ -65,8 +66,18 @@ class Run {
   }
 
   void Report(const std::filesystem::path& folder) {
-    Trace trace = Inputs().Read({{Input(folder, RecordingPartsIn(folder))}});
-    if (!trace_) trace.sources.front().name = recorder_.name();  // The folder's is random.
+    const std::array recording = {Input(folder, RecordingPartsIn(folder))};
+    const auto named = [&](Trace trace) {
+      if (!trace_) trace.sources.front().name = recorder_.name();  // The folder's is random.
+      return trace;
+    };
+    const Inputs inputs;
+    const bool must_be_whole = reporter_.ListsAllOps() || recorder_.runs_workload();
+    if (std::optional<Segments> segments = must_be_whole ? std::nullopt : inputs.Split(recording)) {
+      segments->read = [&, read = segments->read](size_t segment) { return named(read(segment)); };
+      return reporter_.Write(*segments);
+    }
+    const Trace trace = named(inputs.Read(recording));
 
     // A workload warms up outside this range.
     constexpr char kTimed[] = "timed";

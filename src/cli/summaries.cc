@@ -13,6 +13,7 @@ namespace traceanalyze {
 void Summaries::AddOptions(std::vector<Option>& options) {
   analysis_.AddOptions(options);
   inputs_.AddOptions(options);
+  inputs_.AddSegmentOptions(options);
 }
 
 Summary Summaries::Read(const std::string& path) const { return Read(Input(path)); }
@@ -28,6 +29,13 @@ Summary Summaries::Read(const Input& input) const {
           "Write it again with that --range, or give its trace instead.");
     }
     return std::move(*summary);
+  }
+  if (const std::optional<Segments> segments = inputs_.Split({&input, 1})) {
+    Summary summary;
+    ReportOnSegments(*segments, analysis_.range, options, [&](const Report& report) {
+      summary = Summarize(ReportJson(report), input.name());
+    });
+    return summary;
   }
   return SummarizeTrace(inputs_.Read({&input, 1}), input, options);
 }

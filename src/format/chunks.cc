@@ -86,14 +86,17 @@ std::optional<uint32_t> FileVersion(std::string_view first_bytes) {
   return FromBytes<uint32_t>(first_bytes.substr(kMagic.size()));
 }
 
-FileContents ScanFile(std::string_view file, const SpanFilter& is_wanted) {
+FileContents ScanFile(std::string_view file, const SpanFilter& is_wanted,
+                      const std::function<void(size_t)>& on_position) {
   FileContents contents;
   std::optional<ChunkView> unwanted;  // The last intact chunk, if it is the index of such a one.
+  std::string_view last_index;
   uint64_t expected_sequence = 0;
   bool skipped_bytes = false;  // Since the last intact chunk.
   bool awaits_indexed_chunk = false;
   size_t position = kFileHeaderBytes;
   while (position < file.size()) {
+    if (on_position) on_position(position);
     const std::string_view rest = file.substr(position);
     if (rest.size() < kChunkHeaderBytes) {
       contents.ends_inside_chunk = true;
@@ -113,7 +116,7 @@ FileContents ScanFile(std::string_view file, const SpanFilter& is_wanted) {
     position += kChunkHeaderBytes + payload.size();
     if (const auto index = std::exchange(unwanted, {});
         index && header.sequence == expected_sequence) {
-      contents.chunks.push_back({header.kind, index->records, index->payload});
+      contents.chunks.push_back({header.kind, index->records, index->payload, index->payload});
       ++expected_sequence;
       awaits_indexed_chunk = false;
       continue;
@@ -129,7 +132,9 @@ FileContents ScanFile(std::string_view file, const SpanFilter& is_wanted) {
     contents.damaged_chunks += missing > 0 ? missing : uint64_t{skipped_bytes};
     skipped_bytes = false;
     expected_sequence = uint64_t{header.sequence} + 1;
-    const ChunkView chunk = {header.kind, header.records, payload};
+    const bool is_indexed = awaits_indexed_chunk && missing == 0;
+    const ChunkView chunk = {header.kind, header.records, payload, is_indexed ? last_index : ""};
+    last_index = payload;
     if (chunk.kind != ChunkKind::kIndex) {
       contents.chunks.push_back(chunk);
     } else if (const auto span = is_wanted ? SpanInIndex(payload) : std::nullopt;

@@ -60,6 +60,10 @@ struct ChunkView {
   ChunkKind kind = ChunkKind::kEvents;
   uint32_t records = 0;
   std::string_view payload;
+  std::string_view index;        // The payload of its index, if it has one.
+  std::optional<Interval> span;  // What that gives, for a reader that has looked.
+
+  bool IsPassedOver() const { return payload.data() == index.data(); }
 };
 
 struct FileContents {
@@ -74,8 +78,10 @@ struct FileContents {
 using SpanFilter = std::function<bool(Interval)>;
 
 // Finds the intact chunks in a whole file's bytes, in time proportional to their number. A chunk
-// that is not wanted is never touched, and its index stands in for its records.
-FileContents ScanFile(std::string_view file, const SpanFilter& is_wanted = {});
+// that is not wanted is never touched, and its index stands in for its records. `on_position` is
+// told how far it has come.
+FileContents ScanFile(std::string_view file, const SpanFilter& is_wanted = {},
+                      const std::function<void(size_t)>& on_position = {});
 
 // The record that closes a file, and its text.
 struct Ending {

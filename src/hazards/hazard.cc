@@ -99,6 +99,7 @@ std::vector<Hazard> FindHazards(const Program& program, std::vector<Excused>* ex
   const Scope& scope = program.scope;
   std::vector<Race> races = FindRaces(trace);
   std::erase_if(races, [&](const Race& race) {
+    if (!trace.segment.Owns(trace.calls[race.later.call])) return true;
     return !scope.has_call[race.later.call] &&
            (race.later.op == kNone || !scope.has_op[race.later.op]);
   });

@@ -22,6 +22,8 @@ bool Allowances::Excuse(std::string_view rule, CallIndex call) {
       own->second, start, {}, [](const Allowance* allowance) { return allowance->time.end; });
   if (around == own->second.end() || (*around)->time.start > start) return false;
 
+  if (!trace.segment.Owns(trace.calls[call])) return true;
+
   const Allowance& allowance = **around;
   const auto [position, is_new] = positions_.try_emplace(
       {allowance.rule, allowance.reason, program_.sites.KeyOf(call)}, excused_.size());

@@ -25,12 +25,12 @@ Index LastIssuedBy(const std::vector<Item>& items, Nanos moment, Index guess) {
 
 }  // namespace
 
-Index Phase::WorstStep() const {
+Index LongestOf(std::span<const Step> steps) {
   const auto length = [](const Step& step) { return step.time.duration(); };
   return std::ranges::max_element(steps, {}, length) - steps.begin();
 }
 
-Index Phase::StepNearest(Nanos duration) const {
+Index NearestOf(std::span<const Step> steps, Nanos duration) {
   const auto distance = [&](const Step& step) { return std::abs(step.time.duration() - duration); };
   return std::ranges::min_element(steps, {}, distance) - steps.begin();
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,11 @@ enum class PhaseKind : uint8_t {
   kInterlude,  // Work between loops or between steps, and all the work of a run without a loop.
   kTeardown,
 };
+
+// Whether it is the program's real work, in which any fault counts.
+inline bool IsWork(PhaseKind kind) {
+  return kind == PhaseKind::kLoop || kind == PhaseKind::kInterlude;
+}
 
 // What one step of a loop is.
 enum class StepUnit : uint8_t { kStep, kTrainingStep, kToken };
@@ -42,9 +48,12 @@ struct Step {
   OpIndex last_op = kNone;
 };
 
+Index LongestOf(std::span<const Step> steps);
+Index NearestOf(std::span<const Step> steps, Nanos duration);
+
 // All the time that the program spends on one kind of work, which may recur.
 struct Phase {
-  std::string name;  // No two are alike.
+  std::string name;  // No two are alike, except in a segment.
   PhaseKind kind = PhaseKind::kInterlude;
   SourceLocation where;  // The user's innermost function that holds it; empty without stacks.
   IntervalSet time;
@@ -57,10 +66,9 @@ struct Phase {
   std::string step_range;         // The name of the range that marks each step, less its number.
   Pacing pacing = Pacing::kFree;  // As far as the trace shows.
 
-  // Whether it is the program's real work, in which any fault counts.
-  bool IsWork() const { return kind == PhaseKind::kLoop || kind == PhaseKind::kInterlude; }
-  Index WorstStep() const;  // The longest, of a loop.
-  Index StepNearest(Nanos duration) const;
+  bool IsWork() const { return traceanalyze::IsWork(kind); }
+  Index WorstStep() const { return LongestOf(steps); }
+  Index StepNearest(Nanos duration) const { return NearestOf(steps, duration); }
 };
 
 // One unbroken stay in a phase.

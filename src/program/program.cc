@@ -19,4 +19,16 @@ Program::Program(const Trace& recorded, const std::optional<std::string>& range)
   FindPacing(trace, host, outline);
 }
 
+IntervalSet Program::OwnPartOf(const IntervalSet& time) const {
+  return Intersect(time, IntervalSet::Of({trace.segment.own}));
+}
+
+std::span<const Step> Program::OwnSteps(const Phase& phase) const {
+  const auto first_from = [&](Nanos moment) {
+    return std::ranges::lower_bound(phase.steps, moment, {},
+                                    [](const Step& step) { return step.time.start; });
+  };
+  return {first_from(trace.segment.own.start), first_from(trace.segment.own.end)};
+}
+
 }  // namespace traceanalyze

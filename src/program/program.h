@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -33,8 +34,19 @@ struct Program {
   Collectives collectives;
   Outline outline;
 
-  // The window's length less what was not captured, which is that of all the phases.
-  Nanos CapturedTime() const { return scope.window.duration() - outline.uncaptured.duration(); }
+  // A segment's scope and outline include its margins, and these leave them out.
+  Interval OwnWindow() const { return scope.window.ClampedTo(trace.segment.own); }
+  IntervalSet OwnPartOf(const IntervalSet& time) const;
+  // That window's length less what was not captured, which is that of all the phases.
+  Nanos CapturedTime() const { return OwnWindow().duration() - UncapturedTime(); }
+  Nanos UncapturedTime() const { return outline.uncaptured.DurationWithin(trace.segment.own); }
+  // What a share of the run is a share of, in a segment too.
+  Nanos RunTime() const {
+    return trace.segment.IsPart() ? trace.segment.whole_length : CapturedTime();
+  }
+  // Those that start in its own time.
+  std::span<const Step> OwnSteps(const Phase& phase) const;
+
   bool IsBacklog(OpIndex op) const { return std::ranges::binary_search(backlog, op); }
 };
 

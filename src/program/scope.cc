@@ -25,8 +25,20 @@ Scope WholeTrace(const Trace& trace) {
     if (!window) window = op.time;
     window->end = std::max(window->end, op.time.end);
   }
-  scope.window = window.value_or(Interval{});
+  const Segment& segment = trace.segment;
+  scope.window = window.value_or(Interval{segment.own.start, segment.own.start});
+  // The run goes on across a cut, even if the GPU is idle for longer than the margin.
+  if (!segment.IsFirst()) scope.window.start = std::min(scope.window.start, segment.own.start);
+  if (!segment.IsLast()) scope.window.end = std::max(scope.window.end, segment.own.end);
+  scope.window = scope.window.ClampedTo(segment.with_margins);
   return scope;
+}
+
+Scope NothingOf(const Trace& trace, const std::string& range) {
+  return {.window = {trace.segment.own.start, trace.segment.own.start},
+          .range = range,
+          .has_call = std::vector<bool>(trace.calls.size()),
+          .has_op = std::vector<bool>(trace.ops.size())};
 }
 
 // The ranges of that name or, if there are none, those that only add a number to it.
@@ -82,6 +94,7 @@ bool Scope::AsksFor(std::string_view name) const {
 Scope SelectScope(const Trace& trace, const std::optional<std::string>& range) {
   if (!range) return WholeTrace(trace);
   const std::vector<Index> matches = MatchingRanges(trace, *range);
+  if (matches.empty() && trace.segment.IsPart()) return NothingOf(trace, *range);
   if (matches.empty()) throw NoSuchRange(trace, *range);
 
   Scope scope;
@@ -112,6 +125,7 @@ Scope SelectScope(const Trace& trace, const std::optional<std::string>& range) {
       scope.window.end = std::max(scope.window.end, op.time.end);
     }
   }
+  scope.window = scope.window.ClampedTo(trace.segment.with_margins);
   return scope;
 }
 

@@ -22,6 +22,7 @@ struct Scope {
   std::vector<bool> has_call;
   std::vector<bool> has_op;
 
+  bool MatchesNothing() const { return range && last_match == kNone; }  // Only in a segment.
   // Whether ranges of this name are the ones that were asked for.
   bool AsksFor(std::string_view name) const;
 };
@@ -30,7 +31,7 @@ struct Scope {
 std::string_view WithoutNumber(std::string_view name);
 
 // `range` matches the ranges of that name or, failing that, those that only add a number to it.
-// Throws Error, listing the names present, if it matches none.
+// Throws Error, listing the names present, if it matches none in a whole trace.
 Scope SelectScope(const Trace& trace, const std::optional<std::string>& range = std::nullopt);
 
 }  // namespace traceanalyze

@@ -22,6 +22,8 @@ traceanalyze_library(readers
     missing_work.cc
     other_formats.cc
     read_trace.cc
+    segmented_recording.cc
+    survey.cc
     pytorch/built_ins.cc
     pytorch/decimal.cc
     pytorch/events.cc
@@ -39,6 +41,7 @@ traceanalyze_library(readers
     recording/memory.cc
     recording/process.cc
     recording/recording.cc
+    recording/segment_plan.cc
     recording/stacks.cc
     sqlite/activity_tables.cc
     sqlite/database.cc

@@ -127,7 +127,7 @@ bool InputReader::ReadRecordingAmong(std::span<const InputFile> files, const fs:
     found = true;
     if (IsNew(file)) unread.push_back(file);
   }
-  if (!unread.empty()) ReadRecording(ShortName(name), unread, *builder_);
+  if (!unread.empty()) ReadRecording(ShortName(name), unread, *builder_, open_);
   return found;
 }
 

@@ -5,10 +5,12 @@
 #include <set>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "readers/input/input.h"
 #include "readers/input/temporary_folder.h"
+#include "readers/recording/file.h"
 #include "trace/trace_builder.h"
 
 namespace traceanalyze {
@@ -16,6 +18,8 @@ namespace traceanalyze {
 // Hands each file to the reader for its content, and counts the ranks that cannot be read.
 class InputReader {
  public:
+  explicit InputReader(RecordingOpener open = OpenRecordingFile) : open_(std::move(open)) {}
+
   // May be called again with another builder, and then converts no file a second time.
   void ReadAll(std::span<const Input> inputs, TraceBuilder& builder);
 
@@ -35,6 +39,7 @@ class InputReader {
   void LoseRank(const std::string& why);
   void LoseRanksWithoutWork();
 
+  RecordingOpener open_;
   TraceBuilder* builder_ = nullptr;
   std::set<std::filesystem::path> seen_;
   std::vector<Import> imports_;

@@ -2,7 +2,6 @@
 
 #include <absl/strings/str_format.h>
 
-#include <algorithm>
 #include <new>
 #include <utility>
 #include <vector>
@@ -11,36 +10,11 @@
 #include "base/units.h"
 #include "readers/input_reader.h"
 #include "readers/missing_work.h"
+#include "readers/survey.h"
 #include "trace/trace_builder.h"
 
 namespace traceanalyze {
 namespace {
-
-Slice SurveySlice(std::span<const Input> inputs, const ReadOptions& options, InputReader& reader) {
-  const Interval window = {options.from.value_or(0), options.to.value_or(kLatestTime)};
-  if (window.start < 0 || window.start >= window.end) {
-    throw Error(ExitCode::kUsage, "--from must be a time before --to",
-                "Both count from the trace's start, as in --from 2s --to 2.5s.");
-  }
-  TraceBuilder survey = TraceBuilder::Survey(options.limits);
-  survey.set_since(options.since.value_or(0));
-  survey.OnProgress(options.on_progress);
-  reader.ReadAll(inputs, survey);
-  Slice slice = {.window = window, .alignments = survey.Alignments()};
-
-  Nanos length = 0;
-  for (const Alignment& alignment : slice.alignments) {
-    length = std::max(length, alignment.credible.end - alignment.origin);
-  }
-  if (window.start > length) {
-    throw Error(ExitCode::kUnusableInput,
-                absl::StrFormat("--from is %s, but the trace ends at %s",
-                                FormatDuration(window.start), FormatDuration(length)),
-                "Give an earlier time.");
-  }
-  slice.window.end = std::min(window.end, length + 1);
-  return slice;
-}
 
 void RequireRecordings(const Trace& trace) {
   for (const Source& source : trace.sources) {
@@ -66,24 +40,29 @@ Trace ReadTrace(std::span<const std::filesystem::path> paths, const ReadOptions&
   return ReadTrace(inputs, options);
 }
 
+Trace ReadSlice(std::span<const Input> inputs, const ReadOptions& options,
+                const std::optional<Slice>& slice, InputReader& reader) {
+  TraceBuilder builder(options.limits, slice);
+  builder.set_since(options.since.value_or(0));
+  builder.OnProgress(options.on_progress);
+  reader.ReadAll(inputs, builder);
+  if (slice && slice->window != kAllTime) {
+    builder.AddNote(absl::StrFormat("Only the part from %s to %s of the trace was read.",
+                                    FormatDuration(slice->window.start),
+                                    FormatDuration(slice->window.end)));
+  }
+  Trace trace = std::move(builder).Finish();
+  if (options.since) RequireRecordings(trace);
+  NoteMissingWork(trace);
+  return trace;
+}
+
 Trace ReadTrace(std::span<const Input> inputs, const ReadOptions& options) {
   try {
     InputReader reader;
     std::optional<Slice> slice;
-    if (options.from || options.to) slice = SurveySlice(inputs, options, reader);
-    TraceBuilder builder(options.limits, slice);
-    builder.set_since(options.since.value_or(0));
-    builder.OnProgress(options.on_progress);
-    reader.ReadAll(inputs, builder);
-    if (slice) {
-      builder.AddNote(absl::StrFormat("Only the part from %s to %s of the trace was read.",
-                                      FormatDuration(slice->window.start),
-                                      FormatDuration(slice->window.end)));
-    }
-    Trace trace = std::move(builder).Finish();
-    if (options.since) RequireRecordings(trace);
-    NoteMissingWork(trace);
-    return trace;
+    if (options.from || options.to) slice = SurveyInputs(inputs, options, reader).slice;
+    return ReadSlice(inputs, options, slice, reader);
   } catch (const std::bad_alloc&) {
     throw Error(ExitCode::kUnusableInput, "the trace does not fit in memory",
                 "Analyze a part of it with --from and --to.");

@@ -12,6 +12,9 @@
 
 namespace traceanalyze {
 
+class InputReader;
+struct Slice;
+
 struct ReadOptions {
   // Keeps only what happens between these times, counted from the whole trace's start. The files
   // are then read twice, and the rest of the trace is never held in memory.
@@ -28,5 +31,9 @@ struct ReadOptions {
 // content, into one Trace. Throws Error for input that cannot be used.
 Trace ReadTrace(std::span<const Input> inputs, const ReadOptions& options = {});
 Trace ReadTrace(std::span<const std::filesystem::path> paths, const ReadOptions& options = {});
+
+// The second of the two readings, or the only one if there is no slice.
+Trace ReadSlice(std::span<const Input> inputs, const ReadOptions& options,
+                const std::optional<Slice>& slice, InputReader& reader);
 
 }  // namespace traceanalyze

@@ -29,6 +29,7 @@ traceanalyze_library(report
     narrative/phases.cc
     narrative/phrases.cc
     narrative/promise.cc
+    narrative/segments.cc
     narrative/source_lines.cc
     narrative/stories.cc
     narrative/tables.cc

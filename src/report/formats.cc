@@ -31,13 +31,13 @@ void WriteLabelledMetrics(const Report& report, const WriterOptions& options, st
 
 std::span<const Format> Formats() {
   static constexpr std::array kFormats = {
-      Format{"text", ".txt", false, WriteStyledText},
-      Format{"json", ".json", false, WithoutOptions<WriteJson>},
-      Format{"html", ".html", true, WriteQuotingHtml},
-      Format{"perfetto", ".perfetto.json", true, WithoutOptions<WritePerfetto>},
-      Format{"csv", ".csv", true, WithoutOptions<WriteCsv>},
-      Format{"ndjson", ".ndjson", true, WithoutOptions<WriteNdjson>},
-      Format{"prometheus", ".prom", false, WriteLabelledMetrics},
+      Format{"text", ".txt", OpsListed::kNotAny, WriteStyledText},
+      Format{"json", ".json", OpsListed::kNotAny, WithoutOptions<WriteJson>},
+      Format{"html", ".html", OpsListed::kSome, WriteQuotingHtml},
+      Format{"perfetto", ".perfetto.json", OpsListed::kAll, WithoutOptions<WritePerfetto>},
+      Format{"csv", ".csv", OpsListed::kAll, WithoutOptions<WriteCsv>},
+      Format{"ndjson", ".ndjson", OpsListed::kAll, WithoutOptions<WriteNdjson>},
+      Format{"prometheus", ".prom", OpsListed::kNotAny, WriteLabelledMetrics},
   };
   return kFormats;
 }

@@ -1,6 +1,7 @@
 // The forms in which a report can be written.
 #pragma once
 
+#include <cstdint>
 #include <ostream>
 #include <span>
 #include <string_view>
@@ -16,10 +17,13 @@ struct WriterOptions {
   Labels labels;
 };
 
+// How many of the operations a format lists. It takes a whole trace to list all.
+enum class OpsListed : uint8_t { kNotAny, kSome, kAll };
+
 struct Format {
   std::string_view name;
   std::string_view extension;  // With its dot.
-  bool lists_ops;              // It needs DiagnosisOptions::explain_ops.
+  OpsListed ops;               // For any, it needs DiagnosisOptions::explain_ops.
   void (*write)(const Report&, const WriterOptions&, std::ostream&);
 };
 

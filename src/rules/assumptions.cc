@@ -85,8 +85,8 @@ Assumptions ParseAssumptions(std::span<const std::string> texts) {
   return assumptions;
 }
 
-void RequireALoop(const Program& program) {
-  if (program.outline.LongestLoop() != kNone) return;
+void RequireALoop(Index longest_loop) {
+  if (longest_loop != kNone) return;
   throw Error(ExitCode::kUsage, "cannot assume that the steps are paced: this trace has no steps",
               "Mark each frame or request with an NVTX range, or leave out --assume paced.");
 }

@@ -30,7 +30,7 @@ struct Assumptions {
 Assumptions ParseAssumptions(std::span<const std::string> texts);
 
 // Throws Error if the program has no steps that could be paced.
-void RequireALoop(const Program& program);
+void RequireALoop(Index longest_loop);
 
 // With one engine there are two answers, one for each order of issue. Throws Error if the trace has
 // nothing that the assumption could apply to.

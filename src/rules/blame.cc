@@ -2,18 +2,15 @@
 
 #include <algorithm>
 #include <functional>
-#include <numeric>
 #include <utility>
 
 namespace traceanalyze {
-
-Nanos PathTotals::duration() const { return std::accumulate(spent.begin(), spent.end(), Nanos{0}); }
 
 void PathTotals::Add(const PathTotals& other) {
   const auto add = [](auto& sums, const auto& more) {
     std::ranges::transform(sums, more, sums.begin(), std::plus());
   };
-  add(spent, other.spent);
+  PartTimes::Add(other);
   add(blameless, other.blameless);
   add(in_function, other.in_function);
   add(caused, other.caused);
@@ -83,7 +80,7 @@ void Blame::ClaimFor(uint8_t fault, const Edit& unchanged, const Edit& fixed) {
         link.edge == kNone ? fixed.IsSentFirst(link.node) : fixed.IsDropped(link.edge);
     const bool is_shortened = link.edge != kNone && fixed.IsLagCleared(link.edge);
     if ((is_dropped || is_shortened) && claim.wait_fault == kNobody) claim.wait_fault = fault;
-    if (link.edge != kNone && !is_shortened) {
+    if (link.edge != kNone && !is_shortened && trace.segment.Owns(node.time.start)) {
       const Edge& edge = graph.edges[link.edge];
       host_time_[fault] += edge.lag - fixed.LagOf(link.edge, edge);
     }
@@ -92,9 +89,11 @@ void Blame::ClaimFor(uint8_t fault, const Edit& unchanged, const Edit& fixed) {
 }
 
 PathTotals Blame::Nothing() const {
-  return {.in_function = std::vector<Nanos>(functions_.size()),
-          .caused = std::vector<Nanos>(faults_.size()),
-          .staged = std::vector<Nanos>(faults_.size())};
+  PathTotals totals;
+  totals.in_function.resize(functions_.size());
+  totals.caused.resize(faults_.size());
+  totals.staged.resize(faults_.size());
+  return totals;
 }
 
 void Blame::ForgetThePath() {

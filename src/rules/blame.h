@@ -14,20 +14,13 @@
 namespace traceanalyze {
 
 // The critical path's share of some time, by what it was spent on and by whose fault.
-struct PathTotals {
-  std::array<Nanos, kPartKeys.size()> spent = {};      // Adds up to that time.
-  std::array<Nanos, kPartKeys.size()> blameless = {};  // With `caused`, so does this.
+struct PathTotals : PartTimes {
+  std::array<Nanos, kPartKeys.size()> blameless = {};  // With `caused`, this adds up to that time.
   std::vector<Nanos> in_function;                      // The blameless calls' time, by function.
   std::vector<Nanos> caused;                           // For each fault.
   std::vector<Nanos> staged;  // For each fault: its staging, which stays a part of its own.
   HostTally host;             // Of the blameless time in the host's code and in calls.
 
-  Nanos operator[](Part part) const { return spent[static_cast<size_t>(part)]; }
-  Nanos duration() const;
-  // The time that the program would have taken unrecorded, as far as the trace knows of it.
-  Nanos OwnTime() const {
-    return duration() - (*this)[Part::kRecording] - (*this)[Part::kUncaptured];
-  }
   void Add(const PathTotals& other);
 };
 

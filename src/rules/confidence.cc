@@ -6,18 +6,25 @@
 namespace traceanalyze {
 namespace {
 
-uint64_t CountAssumedSteps(const Outline& outline, const Forecaster& forecaster) {
+uint64_t CountAssumedSteps(const Program& program, const Forecaster& forecaster) {
+  const Outline& outline = program.outline;
   uint64_t steps = 0;
   for (Index phase = 0; phase < outline.phases.size(); ++phase) {
-    if (forecaster.PacingOf(phase) == Pacing::kAssumed) steps += outline.phases[phase].steps.size();
+    if (forecaster.PacingOf(phase) == Pacing::kAssumed)
+      steps += program.OwnSteps(outline.phases[phase]).size();
   }
   return steps;
 }
 
+uint64_t CountOwnBacklog(const Program& program) {
+  return std::ranges::count_if(program.backlog, [&](OpIndex op) {
+    return program.trace.segment.Owns(program.trace.ops[op]);
+  });
+}
+
 }  // namespace
 
-void StateConfidence(const Evidence& evidence, const Forecaster& forecaster, double unexplained,
-                     Diagnosis& diagnosis) {
+void CountOddities(const Evidence& evidence, const Forecaster& forecaster, Diagnosis& diagnosis) {
   const RunModel& model = evidence.model;
   const GraphTallies& tallies = model.graph.tallies;
   diagnosis.anomalies = {
@@ -40,25 +47,28 @@ void StateConfidence(const Evidence& evidence, const Forecaster& forecaster, dou
       {"thread_handoffs", "hand-offs between threads", tallies.inferred_handoffs},
       {"host_functions", "durations of host functions", tallies.inferred_callbacks},
       {"backlog", "operations queued before the capture began, or waiting for such work",
-       evidence.program.backlog.size()},
+       CountOwnBacklog(evidence.program)},
       {"paced_steps", "steps assumed to be paced, where a fix shortens latency but not the run",
-       CountAssumedSteps(evidence.program.outline, forecaster)},
+       CountAssumedSteps(evidence.program, forecaster)},
   };
   for (std::vector<Tally>* list : {&diagnosis.anomalies, &diagnosis.inferences}) {
     std::erase_if(*list, [](const Tally& tally) { return tally.count == 0; });
   }
+}
 
+void StateConfidence(const Program& program, uint64_t ops, Diagnosis& diagnosis) {
   const auto recording =
       std::ranges::find(diagnosis.critical_path.parts, "recording", &TimePart::key);
   // Less than this is within the difference between two runs.
-  diagnosis.recorder_matters = Share(recording->duration, evidence.program.CapturedTime()) > 0.05;
+  diagnosis.recorder_matters = Share(recording->duration, program.CapturedTime()) > 0.05;
 
   uint64_t anomalies = 0;
   for (const Tally& tally : diagnosis.anomalies) anomalies += tally.count;
-  if (forecaster.doubt() || anomalies > model.trace.ops.size() / 4) {
+  if (diagnosis.doubt || anomalies > ops / 4) {
     diagnosis.confidence = Confidence::kLow;
-  } else if (anomalies > 0 || model.trace.losses.Any() || unexplained > 0.05 ||
-             std::abs(forecaster.check().error) > 0.02) {
+  } else if (anomalies > 0 || program.trace.losses.Any() ||
+             diagnosis.SpentOnWork().UnexplainedShare() > 0.05 ||
+             std::abs(diagnosis.replay.error) > 0.02) {
     diagnosis.confidence = Confidence::kMedium;
   }
 }

@@ -28,11 +28,36 @@ Scenario FixingWarnings(std::span<const Fault> faults, std::span<const Finding> 
   return scenario;
 }
 
+void Obey(const Ruling& ruling, std::span<Finding> findings) {
+  if (!ruling.warnings) return;
+  for (Finding& finding : findings) {
+    const bool warns = std::ranges::count(*ruling.warnings, finding.rule) > 0;
+    finding.severity = warns ? Severity::kWarning : Severity::kNote;
+  }
+}
+
+std::vector<std::optional<Nanos>> PacedLatencies(const Program& program,
+                                                 const Forecaster& forecaster) {
+  std::vector<std::optional<Nanos>> latencies(program.outline.phases.size());
+  for (Index phase = 0; phase < latencies.size(); ++phase) {
+    if (forecaster.PacingOf(phase) != Pacing::kFree) latencies[phase] = forecaster.LatencyOf(phase);
+  }
+  return latencies;
+}
+
+std::vector<Nanos> PhaseTimes(const Program& program) {
+  std::vector<Nanos> times;
+  times.reserve(program.outline.phases.size());
+  for (const Phase& phase : program.outline.phases) times.push_back(phase.time.duration());
+  return times;
+}
+
 }  // namespace
 
 DiagnosedTrace Diagnose(const Program& program, const DiagnosisOptions& options) {
   const Assumptions assumptions = ParseAssumptions(options.assumptions);
-  if (assumptions.is_paced) RequireALoop(program);
+  if (assumptions.is_paced && !program.trace.segment.IsPart())
+    RequireALoop(program.outline.LongestLoop());
   const RunModel model(program);
   const Evidence evidence(model, Searched::kWork);
   Forecaster forecaster(evidence, assumptions.is_paced);
@@ -40,8 +65,10 @@ DiagnosedTrace Diagnose(const Program& program, const DiagnosisOptions& options)
   Blame blame(evidence, faults.all());
   const PhasePaths paths = TracePhasePaths(blame, program, options.focus);
   blame.ForgetThePath();  // Memory is tightest during the replays.
-  const double unexplained = Share(paths.work[Part::kUnexplained], paths.work.OwnTime());
-  forecaster.Calibrate(unexplained);
+  const bool is_segment = program.trace.segment.IsPart();
+  forecaster.Calibrate(is_segment
+                           ? options.ruling.doubt
+                           : FindReplayDoubt(forecaster.check(), paths.work.UnexplainedShare()));
 
   DiagnosedTrace result;
   Diagnosis& diagnosis = result.diagnosis;
@@ -56,10 +83,15 @@ DiagnosedTrace Diagnose(const Program& program, const DiagnosisOptions& options)
   const Nanos threshold =
       std::llround(options.warning_share * static_cast<double>(diagnosis.judged_time));
   WeighFindings(faults.judged(), forecaster, threshold, diagnosis.findings);
-  WeighLatencies(forecaster, options.warning_share, diagnosis.findings);
+  WeighLatencies(PacedLatencies(program, forecaster), options.warning_share, diagnosis.findings);
+  if (is_segment) Obey(options.ruling, diagnosis.findings);
   const Scenario fixed = FixingWarnings(faults.judged(), diagnosis.findings);
-  MakePromises(evidence, faults.judged(), forecaster, threshold, diagnosis);
-  RankFindings(diagnosis.judged_time, program.outline, diagnosis.findings);
+  diagnosis.fixed_saving = forecaster.ExpectedSaving(fixed).value_or(0);
+  diagnosis.doubt = forecaster.doubt();
+  PredictDurations(evidence, faults.judged(), forecaster, diagnosis);
+  MakePromises(threshold, diagnosis);
+  // What is negligible in each segment must still be counted, in case it is not so in another.
+  if (!is_segment) RankFindings(diagnosis.judged_time, PhaseTimes(program), diagnosis.findings);
   for (Finding& finding : diagnosis.findings) {
     const auto name_of = [](const Fault& fault) { return fault.rule->name; };
     PredictSiteSavings(evidence, *std::ranges::find(faults.judged(), finding.rule, name_of),
@@ -69,13 +101,13 @@ DiagnosedTrace Diagnose(const Program& program, const DiagnosisOptions& options)
 
   PhaseJudge(evidence, blame, paths, forecaster, fixed, options.warning_share)
       .Judge(options.focus, diagnosis);
-  diagnosis.fixed_duration = forecaster.PredictDuration(fixed, forecaster.ExpectedSaving(fixed));
   diagnosis.excused = faults.excused();
   diagnosis.long_calls = FindLongCalls(evidence);
   diagnosis.replay = forecaster.check();
   diagnosis.untraced = EstimateUntraced(evidence, forecaster, diagnosis);
   diagnosis.links = model.links;
-  StateConfidence(evidence, forecaster, unexplained, diagnosis);
+  CountOddities(evidence, forecaster, diagnosis);
+  StateConfidence(program, program.trace.ops.size(), diagnosis);
   DiagnoseRanks(program, faults.judged(), forecaster, paths.work, options.warning_share, diagnosis);
 
   for (const Assumption& assumption : assumptions.what_ifs) {

@@ -17,11 +17,18 @@ struct FocusChoice {
   Index step = kNone;  // Of that phase, from 0.
 };
 
+// What only all of a recording's segments together can decide, and each must abide by.
+struct Ruling {
+  std::optional<std::string> doubt;
+  std::optional<std::vector<std::string>> warnings;  // Until it is given, each picks its own.
+};
+
 struct DiagnosisOptions {
   double warning_share = 0.03;           // Of the loops and interludes.
   std::vector<std::string> assumptions;  // Each --assume, as typed.
   bool explain_ops = false;              // Fill DiagnosedTrace::ops, at a cost in memory.
   FocusChoice focus;
+  Ruling ruling;  // For a segment.
 };
 
 // Why one operation started when it did.

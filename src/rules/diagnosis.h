@@ -9,6 +9,7 @@
 #include "analysis/idle.h"
 #include "analysis/occupancy.h"
 #include "analysis/replay/link.h"
+#include "analysis/replay/part.h"
 #include "analysis/two_way.h"
 #include "base/edition.h"
 #include "base/time.h"
@@ -94,12 +95,14 @@ struct Finding {
   Severity severity = Severity::kNote;
   std::string title;  // "32 copies use pageable host memory"
   uint64_t count = 0;
-  Prediction saving;                    // Of this fix alone.
-  std::optional<Nanos> joint_saving;    // What the replay with all fixes loses without this one.
-  std::vector<std::string> needs;       // Rules whose faults mask this one.
-  Nanos critical_path = 0;              // Its share of the critical path.
-  Nanos blocked = 0;                    // The sum over all sites.
-  bool blocks_host = false;             // Whether that time is the host's, or GPU work's.
+  uint64_t count_once_fixed = 0;      // For small-copies, whose title ends with it.
+  std::string title_of_two;           // In a segment that has one, whose count may yet be added to.
+  Prediction saving;                  // Of this fix alone.
+  std::optional<Nanos> joint_saving;  // What the replay with all fixes loses without this one.
+  std::vector<std::string> needs;     // Rules whose faults mask this one.
+  Nanos critical_path = 0;            // Its share of the critical path.
+  Nanos blocked = 0;                  // The sum over all sites.
+  bool blocks_host = false;           // Whether that time is the host's, or GPU work's.
   std::vector<TimePart> blocked_parts;  // For pageable-copy: "waiting" and "staging".
   bool inferred = false;                // Its fix changes what was inferred from timing.
   bool cuts_latency = false;  // A note, in a paced loop whose steps its fix would end much sooner.
@@ -201,9 +204,13 @@ struct PhaseDiagnosis {
   uint64_t runs = 0;
   Verdict verdict;
   Occupancy occupancy;  // Of the work that it issues.
+  PartTimes spent;
   PathBreakdown critical_path;
   TwoWayUse two_way;
-  std::optional<IdleTime> idle;  // If the host has most of the critical path.
+  Pacing pacing = Pacing::kFree;
+  std::optional<Nanos> fixed_saving;  // With every warning fixed, if there is any.
+  std::optional<TimePart> floor;      // In a segment. See Diagnosis::floor.
+  std::optional<IdleTime> idle;       // If the host has most of the critical path, or in a segment.
   HostProfile host;
   std::optional<HostLead> lead;
   std::optional<StepSummary> steps;
@@ -251,12 +258,17 @@ struct Diagnosis {
   Nanos judged_time = 0;      // Their length, without the recorder's stalls.
   Prediction fixed_duration;  // The window with every warning fixed, and no recorder.
   Prediction local_duration;  // Likewise, with only their sites whose change is local.
+  Prediction unchecked_duration;  // Likewise, with those whose change is unchecked as well.
+  Prediction unfixed_duration;    // Likewise, with none.
+  Nanos fixed_saving = 0;
+  std::optional<std::string> doubt;  // Why predictions are withheld, if they are.
   // The least doubtful first. A kind of change that adds too little to warn of has none.
   std::vector<Promise> promises;
   // The busiest resource after those fixes, and its time: "upload", "download", "copies" (one
   // engine), "kernels" or "host".
   TimePart floor;
   Occupancy occupancy;
+  PartTimes spent;
   PathBreakdown critical_path;
   HostProfile host;
 
@@ -281,6 +293,14 @@ struct Diagnosis {
   std::vector<Tally> anomalies;   // Only those that occur.
   std::vector<Tally> inferences;  // Likewise.
   std::vector<WhatIf> what_ifs;
+
+  PartTimes SpentOnWork() const {
+    PartTimes work;
+    for (const PhaseDiagnosis& phase : phases) {
+      if (IsWork(phase.kind)) work.Add(phase.spent);
+    }
+    return work;
+  }
 
   // Those of the longest loop, or null.
   const StepSummary* steps() const {

@@ -20,7 +20,7 @@ Evidence::Evidence(const RunModel& run, Searched searched)
     return phase.IsWork() == (searched == Searched::kWork);
   };
   for (const Phase& phase : outline.phases)
-    judged_time_ += is_searched(phase) ? phase.time.duration() : 0;
+    judged_time_ += is_searched(phase) ? phase.time.DurationWithin(trace.segment.own) : 0;
 
   Flags issues(trace.calls.size());
   for (OpIndex op = 0; op < trace.ops.size(); ++op) {

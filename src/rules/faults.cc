@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "rules/verdict.h"
+
 namespace traceanalyze {
 namespace {
 
@@ -25,9 +27,10 @@ std::vector<Occurrence>& Faults::Find(const Rule& rule, const Evidence& evidence
 
 Faults::Faults(const Evidence& work, const Forecaster& forecaster, double least_share)
     : allowances_(work.program) {
-  const Nanos run = work.program.CapturedTime();
+  const Nanos run = work.program.RunTime();
   std::optional<Evidence> outer;
-  if (const Nanos rest = run - work.judged_time(); rest > 0 && Share(rest, run) >= least_share) {
+  if (const Nanos rest = work.program.CapturedTime() - work.judged_time();
+      rest > 0 && Share(rest, run) >= least_share) {
     outer.emplace(work.model, Searched::kSetUpAndTeardown);
   }
 

@@ -9,10 +9,6 @@
 
 namespace traceanalyze {
 
-// Set-up and teardown happen once, and a longer run would dwarf them. A fault there is a warning
-// only if fixing it saves this share of the whole run.
-inline constexpr double kMuchOfTheRun = 0.2;
-
 // What the rules find in every phase, less what the program excuses.
 class Faults {
  public:

@@ -37,15 +37,22 @@ SiteKey KeyOfSite(const Evidence& evidence, const Occurrence& at) {
           is_copy ? NounOf(evidence.trace.ops[at.op]) : ""};
 }
 
+bool IsOwn(const Trace& trace, const Occurrence& at) {
+  if (!trace.segment.IsPart()) return true;
+  const Call& call = trace.calls[at.call];
+  return at.op == kNone ? trace.segment.Owns(call) : trace.segment.Owns(call, trace.ops[at.op]);
+}
+
 // Counts occurrences, which come in the order of their calls, by phase and by step.
 class PhaseTally {
  public:
-  void Add(OutlineCursor::Place place) {
+  void Add(OutlineCursor::Place place, bool is_own) {
     auto entry = std::ranges::find(phases_, place.phase, &FindingInPhase::phase);
     if (entry == phases_.end()) entry = phases_.insert(entry, {place.phase});
-    ++entry->count;
-    if (place.step != kNone && (place.step != last_.step || place.phase != last_.phase))
-      ++entry->steps_affected;
+    const bool is_new_step =
+        place.step != kNone && (place.step != last_.step || place.phase != last_.phase);
+    entry->count += uint64_t{is_own};
+    entry->steps_affected += uint64_t{is_own && is_new_step};
     last_ = place;
   }
 
@@ -84,7 +91,8 @@ struct SiteTally {
   }
 };
 
-// The most blocking first.
+// The most blocking first. A site in a segment's margin counts nothing, but is listed, since its
+// fix may save time beyond the cut.
 std::vector<SiteTally> TallySites(const Evidence& evidence, const Fault& fault,
                                   PhaseTally& phases) {
   const Occurrences occurrences = fault.occurrences;
@@ -102,24 +110,27 @@ std::vector<SiteTally> TallySites(const Evidence& evidence, const Fault& fault,
       if (position == sites.size()) sites.push_back({.key = key, .worst = &at});
     }
     SiteTally& site = sites[position];
-    site.blocked += at.blocked;
+    const bool is_own = IsOwn(evidence.trace, at);
     if (!changes.empty()) site.changes.Add(changes[&at - occurrences.data()]);
     if (site.first_few.size() < kMostOccurrencesAsked) site.first_few.push_back(&at);
-    if (at.blocked > site.worst->blocked) site.worst = &at;
+    if (is_own) site.blocked += at.blocked;
+    if (is_own && (at.blocked > site.worst->blocked || site.count == 0)) site.worst = &at;
     // One operation may hold up several others.
     if (site.last == nullptr || site.last->call != at.call || site.last->op != at.op) {
-      ++site.count;
-      ++site.count_by_edition[at.found_since];
+      site.count += uint64_t{is_own};
+      site.count_by_edition[at.found_since] += uint64_t{is_own};
       const OutlineCursor::Place place = cursor.PlaceOf(evidence.trace.calls[at.call]);
-      site.phases.Add(place);
-      phases.Add(place);
-      const uint64_t bytes = key.second.empty() ? 0 : evidence.trace.ops[at.op].bytes;
+      site.phases.Add(place, is_own);
+      phases.Add(place, is_own);
+      const uint64_t bytes = key.second.empty() || !is_own ? 0 : evidence.trace.ops[at.op].bytes;
       site.bytes += bytes;
       site.largest_bytes = std::max(site.largest_bytes, bytes);
     }
     site.last = &at;
   }
-  std::ranges::stable_sort(sites, std::greater(), &SiteTally::blocked);
+  std::ranges::stable_sort(sites, std::greater(), [](const SiteTally& site) {
+    return std::pair(site.count > 0, site.blocked);
+  });
   return sites;
 }
 
@@ -139,6 +150,23 @@ Example ExampleOf(const Evidence& evidence, const Occurrence& worst) {
           .blocking_op = worst.blocker,
           .call = CallToShow(evidence, worst),
           .op = worst.op};
+}
+
+void Describe(const Evidence& evidence, const Fault& fault, const Occurrence& worst,
+              Finding& finding) {
+  if (!evidence.trace.segment.IsPart()) {
+    return fault.rule->describe(evidence, fault.occurrences, worst, finding);
+  }
+  std::vector<Occurrence> own;
+  std::ranges::copy_if(fault.occurrences, std::back_inserter(own),
+                       [&](const Occurrence& at) { return IsOwn(evidence.trace, at); });
+  if (own.empty()) return;
+  Finding of_two = finding;
+  fault.rule->describe(evidence, own, worst, finding);
+  if (finding.count > 1) return;
+  of_two.count = 2;
+  fault.rule->describe(evidence, own, worst, of_two);
+  finding.title_of_two = of_two.title;
 }
 
 // A site's range is the finding's, in proportion.
@@ -171,7 +199,7 @@ Finding MakeFinding(const Evidence& evidence, const Fault& fault, const Forecast
     finding.count += site.count;
     finding.blocked += site.blocked;
   }
-  fault.rule->describe(evidence, fault.occurrences, worst, finding);
+  Describe(evidence, fault, worst, finding);
 
   const Scenario fixed = {.fixes = {fault}, .inferred = finding.inferred};
   finding.saving = forecaster.PredictSaving(fixed, forecaster.ExpectedSaving(fixed));
@@ -183,8 +211,8 @@ Finding MakeFinding(const Evidence& evidence, const Fault& fault, const Forecast
         continue;
       }
       share.saving = savings->phases[share.phase];
-      const bool is_in_most =
-          2 * share.steps_affected > evidence.program.outline.phases[share.phase].steps.size();
+      const Phase& phase = evidence.program.outline.phases[share.phase];
+      const bool is_in_most = 2 * share.steps_affected > evidence.program.OwnSteps(phase).size();
       if (is_in_most && savings->median_steps[share.phase] > 0)
         share.step_saving = savings->median_steps[share.phase];
     }
@@ -223,12 +251,22 @@ Finding MakeFinding(const Evidence& evidence, const Fault& fault, const Forecast
                              .found_since = site.FoundSince(),
                              .worst_call = CallToShow(evidence, *site.worst)});
   }
+  TakeFixFromSites(finding);
+  return finding;
+}
+
+void TakeFixFromSites(Finding& finding) {
   const Fix& doubtful = MostDoubtfulFix(finding.sites);
   finding.fix = finding.sites.front().fix.text + finding.fix_note;
   finding.condition = doubtful.condition;
   finding.change = doubtful.change;
   finding.deep_would_check = doubtful.deep_would_check;
-  return finding;
+}
+
+void PutLargestSavingFirst(std::vector<FindingSite>& sites) {
+  std::ranges::stable_sort(sites, std::greater(), [](const FindingSite& site) {
+    return site.saving.estimate ? site.saving.estimate->expected : 0;
+  });
 }
 
 std::vector<Occurrence> OccurrencesUpTo(Change most, const Evidence& evidence, const Fault& fault,
@@ -257,9 +295,7 @@ void PredictSiteSavings(const Evidence& evidence, const Fault& fault, const Fore
     });
     site.saving = PredictSiteSaving(forecaster, {fault.rule, at_site}, finding.saving);
   }
-  std::ranges::stable_sort(finding.sites, std::greater(), [](const FindingSite& site) {
-    return site.saving.estimate ? site.saving.estimate->expected : 0;
-  });
+  PutLargestSavingFirst(finding.sites);
 }
 
 }  // namespace traceanalyze

@@ -10,6 +10,10 @@ namespace traceanalyze {
 // saving of its fix alone. Its severity is left to the caller, who knows the other findings.
 Finding MakeFinding(const Evidence& evidence, const Fault& fault, const Forecaster& forecaster);
 
+// Sets its fix, and how doubtful that is, from its sites. The most blocking must come first.
+void TakeFixFromSites(Finding& finding);
+void PutLargestSavingFirst(std::vector<FindingSite>& sites);
+
 // Gives its largest sites savings of their own, at a replay each, and sorts the sites by those.
 void PredictSiteSavings(const Evidence& evidence, const Fault& fault, const Forecaster& forecaster,
                         Finding& finding);

@@ -25,67 +25,88 @@ std::optional<Occupancy> MeasureMedianStep(const Program& program, const Phase& 
   // A few steps are better seen together.
   constexpr size_t kMostStepsSeenTogether = 16;
   if (phase.steps.size() <= kMostStepsSeenTogether && phase.runs == 1) return std::nullopt;
-  return MeasureDuring(program, phase.steps[phase.StepNearest(median)].time);
-}
-
-// The longest loop. Without one, the whole window unless some of it is set-up.
-Index UsualFocus(const Outline& outline) {
-  if (outline.LongestLoop() != kNone || std::ranges::all_of(outline.phases, &Phase::IsWork))
-    return outline.LongestLoop();
-  const auto weight = [](const Phase& phase) {
-    return std::pair(phase.IsWork(), phase.time.duration());
-  };
-  return std::ranges::max_element(outline.phases, {}, weight) - outline.phases.begin();
+  const std::span<const Step> steps = program.OwnSteps(phase);
+  return MeasureDuring(program, steps[NearestOf(steps, median)].time);
 }
 
 }  // namespace
+
+void SetFocus(const FocusChoice& choice, Diagnosis& diagnosis) {
+  const std::vector<PhaseDiagnosis>& phases = diagnosis.phases;
+  const auto is_work = [](const PhaseDiagnosis& phase) { return IsWork(phase.kind); };
+  const auto weight = [&](const PhaseDiagnosis& phase) {
+    return std::pair(is_work(phase), phase.duration());
+  };
+  Focus& focus = diagnosis.focus;
+  focus = {.phase = choice.phase != kNone ? choice.phase : diagnosis.longest_loop,
+           .step = choice.step};
+  if (focus.phase == kNone && !std::ranges::all_of(phases, is_work))
+    focus.phase = std::ranges::max_element(phases, {}, weight) - phases.begin();
+
+  if (focus.phase == kNone) {
+    focus.occupancy = diagnosis.occupancy;
+    focus.occupancy.duration = 0;
+    for (const PhaseDiagnosis& phase : phases) focus.occupancy.duration += phase.duration();
+    focus.critical_path = diagnosis.critical_path;
+    focus.host = diagnosis.host;
+  } else {
+    focus.occupancy = phases[focus.phase].occupancy;
+    focus.critical_path = phases[focus.phase].critical_path;
+    focus.host = phases[focus.phase].host;
+  }
+}
+
+void JudgeFocus(const TimePart& floor, absl::FunctionRef<IdleTime()> idle, Diagnosis& diagnosis) {
+  Focus& focus = diagnosis.focus;
+  const Verdict& verdict =
+      focus.phase == kNone ? diagnosis.verdict : diagnosis.phases[focus.phase].verdict;
+  const bool host_limits =
+      verdict.IsOfTheHost() || (verdict.kind == VerdictKind::kSerialization && floor.key == "host");
+  if (host_limits || focus.step != kNone) focus.idle = idle();
+  // The floor of a step would count work that only passes through it, and the host's is its time.
+  if (!verdict.IsOfTheHost() && verdict.kind != VerdictKind::kUnknown && focus.step == kNone) {
+    focus.floor = floor;
+  }
+  const bool is_of_the_gpu =
+      verdict.kind == VerdictKind::kLink || verdict.kind == VerdictKind::kCompute;
+  focus.could_overlap_more =
+      is_of_the_gpu && focus.floor && CouldOverlapMore(focus.occupancy, floor.duration);
+}
 
 void DescribeFocus(const RunModel& model, const Edit& fixed, const FocusChoice& choice,
                    const PathBreakdown& step_path, Diagnosis& diagnosis) {
   const Program& program = model.program;
   const IntervalSet captured =
-      Subtract(IntervalSet::Of({program.scope.window}), program.outline.uncaptured);
+      Subtract(IntervalSet::Of({program.OwnWindow()}), program.outline.uncaptured);
   diagnosis.floor = FindFloor(model, fixed, captured);
+  const auto floor_of = [&](const IntervalSet& time) {
+    return time.duration() == captured.duration() ? diagnosis.floor : FindFloor(model, fixed, time);
+  };
+  // Any phase may turn out to be the focus of all segments together.
+  for (Index index = 0; program.trace.segment.IsPart() && index < diagnosis.phases.size();
+       ++index) {
+    diagnosis.phases[index].floor = floor_of(program.OwnPartOf(program.outline.phases[index].time));
+  }
 
+  SetFocus(choice, diagnosis);
   Focus& focus = diagnosis.focus;
-  focus = {.phase = choice.phase != kNone ? choice.phase : UsualFocus(program.outline),
-           .step = choice.step};
   IntervalSet time = captured;
   std::optional<IdleTime> known_idle;
-  const Verdict* verdict = &diagnosis.verdict;
-  if (focus.phase == kNone) {
-    focus.occupancy = diagnosis.occupancy;
-    focus.occupancy.duration = captured.duration();
-    focus.critical_path = diagnosis.critical_path;
-  } else {
+  if (focus.step != kNone) {
+    const Interval step = program.outline.phases[focus.phase].steps[focus.step].time;
+    time = IntervalSet::Of({step});
+    focus.occupancy = MeasureDuring(program, step);
+    focus.critical_path = step_path;
+  } else if (focus.phase != kNone) {
     const Phase& phase = program.outline.phases[focus.phase];
     const PhaseDiagnosis& judged = diagnosis.phases[focus.phase];
-    const bool is_one_step = focus.step != kNone;
-    verdict = &judged.verdict;
-    time = is_one_step ? IntervalSet::Of({phase.steps[focus.step].time}) : phase.time;
-    focus.occupancy =
-        is_one_step ? MeasureDuring(program, phase.steps[focus.step].time) : judged.occupancy;
-    focus.critical_path = is_one_step ? step_path : judged.critical_path;
-    if (!is_one_step) known_idle = judged.idle;
-    if (judged.steps && !is_one_step)
-      focus.median_step = MeasureMedianStep(program, phase, judged.steps->median);
+    time = program.OwnPartOf(phase.time);
+    known_idle = judged.idle;
+    if (judged.steps) focus.median_step = MeasureMedianStep(program, phase, judged.steps->median);
   }
-
-  const TimePart floor =
-      time.duration() == captured.duration() ? diagnosis.floor : FindFloor(model, fixed, time);
-  const bool host_limits = verdict->IsOfTheHost() ||
-                           (verdict->kind == VerdictKind::kSerialization && floor.key == "host");
-  if (host_limits || focus.step != kNone) {
-    focus.idle = known_idle ? *known_idle : MeasureIdleTime(program, time);
-  }
-  // The floor of a step would count work that only passes through it, and the host's is its time.
-  if (!verdict->IsOfTheHost() && verdict->kind != VerdictKind::kUnknown && focus.step == kNone) {
-    focus.floor = floor;
-  }
-  const bool is_of_the_gpu =
-      verdict->kind == VerdictKind::kLink || verdict->kind == VerdictKind::kCompute;
-  focus.could_overlap_more =
-      is_of_the_gpu && focus.floor && CouldOverlapMore(focus.occupancy, floor.duration);
+  JudgeFocus(
+      floor_of(time), [&] { return known_idle ? *known_idle : MeasureIdleTime(program, time); },
+      diagnosis);
 }
 
 }  // namespace traceanalyze

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include "analysis/replay/edit.h"
 #include "rules/diagnose.h"
 
@@ -9,5 +11,10 @@ namespace traceanalyze {
 // `fixed` fixes every warning, and `step_path` is that of the chosen step, if one is chosen.
 void DescribeFocus(const RunModel& model, const Edit& fixed, const FocusChoice& choice,
                    const PathBreakdown& step_path, Diagnosis& diagnosis);
+
+// The two parts of that which need no trace. By default the focus is the longest loop or, without
+// one, the whole window unless some of it is set-up. `floor` and `idle` are those of its time.
+void SetFocus(const FocusChoice& choice, Diagnosis& diagnosis);
+void JudgeFocus(const TimePart& floor, absl::FunctionRef<IdleTime()> idle, Diagnosis& diagnosis);
 
 }  // namespace traceanalyze

@@ -46,11 +46,21 @@ Nanos CostOnce(const Evidence& evidence, std::span<const Fault> fixes) {
 
 }  // namespace
 
+std::optional<std::string> FindReplayDoubt(const ReplayCheck& check, double unexplained) {
+  if (std::abs(check.error) > kLargestTrustedError) {
+    return absl::StrFormat("replayed with no change, this trace comes out %s too %s",
+                           FormatPercent(std::abs(check.error)),
+                           check.error > 0 ? "long" : "short");
+  }
+  if (unexplained <= kMostUnexplained) return std::nullopt;
+  return FormatPercent(unexplained) + " of the critical path is unexplained";
+}
+
 Forecaster::Forecaster(const Evidence& evidence, bool assumes_paced)
     : evidence_(evidence), assumes_paced_(assumes_paced), clock_(evidence.model) {
   const RunModel& model = evidence.model;
   unchanged_ = TimeUnchanged(Edit(model));
-  check_ = {unchanged_.window, Share(unchanged_.window - model.scope.window.duration(),
+  check_ = {unchanged_.window, Share(unchanged_.window - evidence.program.OwnWindow().duration(),
                                      evidence.program.CapturedTime())};
   const auto is_paced = [](const Phase& phase) { return phase.pacing != Pacing::kFree; };
   const bool keeps_pace =
@@ -99,14 +109,8 @@ ReplayedTimes Forecaster::TimeUnchanged(const Edit& edit) const {
   return clock_.Time(edit).value_or(ReplayedTimes{});
 }
 
-void Forecaster::Calibrate(double unexplained) {
-  if (std::abs(check_.error) > kLargestTrustedError) {
-    doubt_ =
-        absl::StrFormat("replayed with no change, this trace comes out %s too %s",
-                        FormatPercent(std::abs(check_.error)), check_.error > 0 ? "long" : "short");
-  } else if (unexplained > kMostUnexplained) {
-    doubt_ = FormatPercent(unexplained) + " of the critical path is unexplained";
-  }
+void Forecaster::Calibrate(std::optional<std::string> doubt) {
+  doubt_ = std::move(doubt);
   if (!doubt_ && DependsOnLink(evidence_)) {
     for (const LinkVariant variant : {Pessimistic, Optimistic}) {
       variants_.emplace_back(variant, TimeUnchanged(EditFor({}, variant)).window);
@@ -207,7 +211,7 @@ Estimate Forecaster::Spread(const Scenario& scenario, Nanos expected) const {
   const auto margin = std::llround(share * size + std::min(between_runs, size / 2));
   estimate.low -= margin;
   // However uncertain a large saving is, most of what the best replay leaves will remain.
-  const Nanos captured = unrecorded_window() - evidence_.program.outline.uncaptured.duration();
+  const Nanos captured = unrecorded_window() - evidence_.program.UncapturedTime();
   estimate.high += std::clamp<Nanos>((captured - estimate.high) / 3, 0, margin);
   return estimate;
 }

@@ -23,6 +23,10 @@ struct Scenario {
   bool inferred = false;               // It rests on something inferred from timing.
 };
 
+// Why no prediction should be given, if the model has not earned trust. `unexplained` is the share
+// of the path that has no blocker.
+std::optional<std::string> FindReplayDoubt(const ReplayCheck& check, double unexplained);
+
 // Turns replays into predictions. A prediction is a difference between two replays, so that what
 // the model gets wrong in both cancels, and both leave out what the recorder is known to cost.
 class Forecaster {
@@ -30,14 +34,13 @@ class Forecaster {
   // No replay starts a step of a paced loop sooner than it started.
   Forecaster(const Evidence& evidence, bool assumes_paced);
 
-  // Must come before any prediction. `unexplained` is the share of the path that has no blocker.
-  void Calibrate(double unexplained);
+  // Must come before any prediction.
+  void Calibrate(std::optional<std::string> doubt);
 
   Pacing PacingOf(Index phase) const;
   // From the first call of a loop's median step to the end of its work, unrecorded.
   Nanos LatencyOf(Index phase) const { return baseline_.latencies[phase]; }
   const ReplayCheck& check() const { return check_; }
-  // Why no prediction is given, if the model has not earned trust on this trace.
   const std::optional<std::string>& doubt() const { return doubt_; }
 
   // What the recorder added to each time. Nothing unless its cost for each call was measured, or
@@ -72,7 +75,7 @@ class Forecaster {
   ReplayedTimes TimeUnchanged(const Edit& edit) const;
   Estimate Spread(const Scenario& scenario, Nanos expected) const;
   Nanos unrecorded_window() const {
-    return evidence_.model.scope.window.duration() - (check_.duration - baseline_.window);
+    return evidence_.program.OwnWindow().duration() - (check_.duration - baseline_.window);
   }
 
   const Evidence& evidence_;

@@ -7,16 +7,19 @@
 namespace traceanalyze {
 
 std::vector<LongCall> FindLongCalls(const Evidence& evidence) {
-  constexpr size_t kMostListed = 3;
   const Program& program = evidence.program;
   // In a run of a few milliseconds, an ordinary first launch would be a twentieth.
-  const Nanos least = std::max(program.CapturedTime() / 20, 5 * kMillisecond);
+  const Nanos least = std::max(program.RunTime() / 20, 5 * kMillisecond);
+
+  // A call may have begun long before its segment.
+  const Interval window = {program.trace.segment.IsFirst() ? program.scope.window.start : 0,
+                           program.scope.window.end};
 
   std::vector<std::pair<Nanos, CallIndex>> longest;
   for (CallIndex index = 0; index < program.trace.calls.size(); ++index) {
     const Call& call = program.trace.calls[index];
-    if (call.time.duration() < least || call.time.OverlapWith(program.scope.window) < least)
-      continue;
+    if (call.time.duration() < least || call.time.OverlapWith(window) < least) continue;
+    if (!program.trace.segment.Owns(call)) continue;
     if (!program.scope.has_call[index] || evidence.graph.nodes_of_call[index].first == kNone)
       continue;
     const OpIndex op = evidence.OpIssuedBy(index);
@@ -24,7 +27,7 @@ std::vector<LongCall> FindLongCalls(const Evidence& evidence) {
     if (evidence.OwnCost(index) >= least) longest.emplace_back(evidence.OwnCost(index), index);
   }
   std::ranges::sort(longest, std::greater());
-  longest.resize(std::min(longest.size(), kMostListed));
+  longest.resize(std::min(longest.size(), kMostLongCalls));
 
   std::vector<LongCall> calls;
   for (const auto& [cost, index] : longest) {

@@ -1,10 +1,8 @@
 #include "rules/phases.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
-#include "rules/faults.h"
 #include "rules/focus.h"
 #include "rules/host/lead.h"
 #include "rules/step_summary.h"
@@ -23,15 +21,6 @@ std::vector<std::vector<OpIndex>> OpsOfEachPhase(const Program& program) {
   return ops;
 }
 
-// What a finding is worth in one phase: its saving or, if that is withheld, its share of the path.
-Nanos WeightIn(const Finding& finding, Index phase, const PathBreakdown& path) {
-  const auto found = std::ranges::find(finding.phases, phase, &FindingInPhase::phase);
-  if (found == finding.phases.end()) return -1;
-  if (found->saving) return *found->saving;
-  const auto cause = std::ranges::find(path.causes, finding.rule, &TimePart::key);
-  return cause == path.causes.end() ? 0 : cause->duration;
-}
-
 }  // namespace
 
 PhasePaths TracePhasePaths(const Blame& blame, const Program& program, const FocusChoice& focus) {
@@ -46,19 +35,22 @@ PhasePaths TracePhasePaths(const Blame& blame, const Program& program, const Foc
 
   // The window gets the gaps now, and the phases afterwards.
   std::vector<PathQuery> runs;
-  for (const Interval gap : outline.uncaptured.spans()) runs.push_back({gap, &paths.window});
-  for (const PhaseRun& run : outline.runs) runs.push_back({run.time, &paths.phases[run.phase]});
+  const Interval own = program.trace.segment.own;
+  for (const Interval gap : outline.uncaptured.spans())
+    runs.push_back({gap.ClampedTo(own), &paths.window});
+  for (const PhaseRun& run : outline.runs)
+    runs.push_back({run.time.ClampedTo(own), &paths.phases[run.phase]});
   std::vector<PathQuery> worst_steps;
   for (Index index = 0; index < outline.phases.size(); ++index) {
-    const Phase& phase = outline.phases[index];
-    if (!phase.steps.empty())
-      worst_steps.push_back({phase.steps[phase.WorstStep()].time, &paths.worst_steps[index]});
+    const std::span<const Step> steps = program.OwnSteps(outline.phases[index]);
+    if (!steps.empty())
+      worst_steps.push_back({steps[LongestOf(steps)].time, &paths.worst_steps[index]});
   }
   std::vector<std::vector<PathQuery>> queries = {std::move(runs), std::move(worst_steps)};
   if (const Index loop = outline.LongestLoop(); loop != kNone) {
     const Interval before = {program.scope.window.start,
                              outline.phases[loop].steps.front().time.start};
-    queries.push_back({{before, &paths.before_longest_loop}});
+    queries.push_back({{before.ClampedTo(own), &paths.before_longest_loop}});
   }
   if (focus.step != kNone)
     queries.push_back({{outline.phases[focus.phase].steps[focus.step].time, &paths.focused_step}});
@@ -91,48 +83,52 @@ void PhaseJudge::Judge(const FocusChoice& focus, Diagnosis& diagnosis) const {
                           !added        ? 0
                           : phase.steps ? added->median_steps[index]
                                         : added->phases[index]);
-    phase.verdict = WithFaults(index, phase.verdict, diagnosis);
+    phase.verdict = JudgePhase(diagnosis, index, warning_share_);
   }
   diagnosis.occupancy = ops.size() == 1 && program_.outline.uncaptured.duration() == 0
                             ? diagnosis.phases.front().occupancy
                             : MeasureOccupancy(program_.trace, program_.scope);
   diagnosis.longest_loop = program_.outline.LongestLoop();
+  diagnosis.spent = paths_.window;
   diagnosis.critical_path = blame_.BreakDown(paths_.window);
   diagnosis.host = host_.ProfileOf(paths_.window);
   diagnosis.lead_phase = ChooseLeadPhase(diagnosis);
   diagnosis.before_longest_loop = blame_.BreakDown(paths_.before_longest_loop);
-  diagnosis.verdict = JudgeRun(diagnosis);
+  diagnosis.verdict = JudgeRun(diagnosis, [&] { return IdleTimeOfWork(diagnosis); });
   DescribeFocus(evidence_.model, forecaster_.EditFor(fixed_), focus,
                 blame_.BreakDown(paths_.focused_step), diagnosis);
-  Focus& focused = diagnosis.focus;
-  focused.host = focused.step != kNone    ? host_.ProfileOf(paths_.focused_step)
-                 : focused.phase != kNone ? diagnosis.phases[focused.phase].host
-                                          : diagnosis.host;
+  if (focus.step != kNone) diagnosis.focus.host = host_.ProfileOf(paths_.focused_step);
 }
 
 PhaseDiagnosis PhaseJudge::Summarize(Index index, std::span<const OpIndex> ops) const {
   const Phase& phase = program_.outline.phases[index];
+  const IntervalSet time = program_.OwnPartOf(phase.time);
   PhaseDiagnosis summary = {.name = phase.name,
                             .kind = phase.kind,
                             .where = phase.where,
                             .runs = phase.runs,
-                            .occupancy = MeasureOccupancy(program_.trace, ops, phase.time),
+                            .occupancy = MeasureOccupancy(program_.trace, ops, time),
+                            .spent = paths_.phases[index],
                             .critical_path = blame_.BreakDown(paths_.phases[index]),
+                            .pacing = forecaster_.PacingOf(index),
                             .host = host_.ProfileOf(paths_.phases[index])};
   summary.two_way = ExplainTwoWayUse(program_.trace, ops, summary.occupancy,
                                      evidence_.graph.resources.one_engine);
-  const std::array occupancies = {&std::as_const(summary.occupancy)};
-  summary.verdict = FindLimit(
-      paths_.phases[index], std::array{&paths_.phases[index]}, occupancies,
-      [&] { return summary.idle.emplace(MeasureIdleTime(program_, phase.time)); },
-      forecaster_.PacingOf(index));
-  if (phase.steps.empty()) return summary;
+  if (const std::optional<ReplayedTimes> joint = forecaster_.SavingsByPhase(fixed_))
+    summary.fixed_saving = joint->phases[index];
+  // All segments together may need what this one alone does not.
+  if (program_.trace.segment.IsPart()) summary.idle = MeasureIdleTime(program_, time);
+  summary.verdict = FindLimit(summary, [&] {
+    return summary.idle ? *summary.idle : summary.idle.emplace(MeasureIdleTime(program_, time));
+  });
+  const std::span<const Step> steps = program_.OwnSteps(phase);
+  if (steps.empty()) return summary;
 
-  summary.steps =
-      SummarizeSteps(phase, summary.critical_path, blame_.BreakDown(paths_.worst_steps[index]));
+  summary.steps = SummarizeSteps(phase, steps, summary.critical_path,
+                                 blame_.BreakDown(paths_.worst_steps[index]));
   summary.steps->worst_host = host_.ProfileOf(paths_.worst_steps[index]);
   summary.steps->worst_host.matters = HasItsOwnHostCause(*summary.steps, summary.host);
-  if (forecaster_.PacingOf(index) != Pacing::kFree) {
+  if (summary.pacing != Pacing::kFree) {
     summary.steps->latency = forecaster_.LatencyOf(index);
     return summary;
   }
@@ -141,67 +137,16 @@ PhaseDiagnosis PhaseJudge::Summarize(Index index, std::span<const OpIndex> ops) 
   return summary;
 }
 
-Verdict PhaseJudge::WithFaults(Index index, const Verdict& limit,
-                               const Diagnosis& diagnosis) const {
-  const PathBreakdown& path = diagnosis.phases[index].critical_path;
-  const Finding* heaviest = nullptr;
-  Nanos saving = -1;
-  for (const std::vector<Finding>* findings : {&diagnosis.findings, &diagnosis.setup_findings}) {
-    for (const Finding& finding : *findings) {
-      if (WeightIn(finding, index, path) <= saving) continue;
-      heaviest = &finding;
-      saving = WeightIn(finding, index, path);
-    }
-  }
-  if (heaviest == nullptr || limit.kind == VerdictKind::kPaced) return limit;
-  // Faults that mask each other save only together.
-  const auto warns_here = [&](const Finding& finding) {
-    return finding.severity == Severity::kWarning && WeightIn(finding, index, path) >= 0;
-  };
-  const auto warning = std::ranges::find_if(diagnosis.findings, warns_here);
-  const std::optional<ReplayedTimes> joint = forecaster_.SavingsByPhase(fixed_);
-  if (warning != diagnosis.findings.end() && joint && joint->phases[index] > saving) {
-    saving = joint->phases[index];
-    if (heaviest->severity != Severity::kWarning) heaviest = &*warning;
-  }
-  const double share = Share(saving, paths_.phases[index].OwnTime());
-  const double least = program_.outline.phases[index].IsWork() ? warning_share_ : kMuchOfTheRun;
-  return saving > 0 && share >= least ? Serialized(limit, heaviest->rule, share) : limit;
-}
-
-// That of its longest paced loop, if such loops have most of the work's time.
-Pacing PhaseJudge::PacingOfRun() const {
-  Nanos paced = 0;
-  std::pair<Nanos, Pacing> longest = {0, Pacing::kFree};
-  for (Index index = 0; index < paths_.phases.size(); ++index) {
-    if (forecaster_.PacingOf(index) == Pacing::kFree) continue;
-    paced += paths_.phases[index].duration();
-    longest = std::max(longest, {paths_.phases[index].duration(), forecaster_.PacingOf(index)});
-  }
-  return 2 * paced > paths_.work.duration() ? longest.second : Pacing::kFree;
-}
-
-Verdict PhaseJudge::JudgeRun(const Diagnosis& diagnosis) const {
-  std::vector<const PathTotals*> paths;
-  std::vector<const Occupancy*> occupancies;
+IdleTime PhaseJudge::IdleTimeOfWork(const Diagnosis& diagnosis) const {
   IntervalSet time;
-  std::optional<IdleTime> idle;  // Known already where there is only one phase of work.
+  std::vector<const PhaseDiagnosis*> work;
   for (Index index = 0; index < diagnosis.phases.size(); ++index) {
-    const Phase& phase = program_.outline.phases[index];
-    if (!phase.IsWork()) continue;
-    idle = occupancies.empty() ? diagnosis.phases[index].idle : std::nullopt;
-    paths.push_back(&paths_.phases[index]);
-    occupancies.push_back(&diagnosis.phases[index].occupancy);
-    time = Unite(time, phase.time);
+    if (!IsWork(diagnosis.phases[index].kind)) continue;
+    work.push_back(&diagnosis.phases[index]);
+    time = Unite(time, program_.outline.phases[index].time);
   }
-  Verdict limit = FindLimit(
-      paths_.work, paths, occupancies,
-      [&] { return idle ? *idle : MeasureIdleTime(program_, time); }, PacingOfRun());
-  const auto first = std::ranges::find(diagnosis.findings, Severity::kWarning, &Finding::severity);
-  if (first == diagnosis.findings.end()) return limit;
-  const Nanos saving =
-      forecaster_.doubt() ? first->critical_path : forecaster_.ExpectedSaving(fixed_).value_or(0);
-  return Serialized(limit, first->rule, Share(saving, paths_.window.OwnTime()));
+  return work.size() == 1 && work[0]->idle ? *work[0]->idle
+                                           : MeasureIdleTime(program_, program_.OwnPartOf(time));
 }
 
 }  // namespace traceanalyze

@@ -35,9 +35,7 @@ class PhaseJudge {
 
  private:
   PhaseDiagnosis Summarize(Index phase, std::span<const OpIndex> ops) const;
-  Verdict WithFaults(Index phase, const Verdict& limit, const Diagnosis& diagnosis) const;
-  Pacing PacingOfRun() const;
-  Verdict JudgeRun(const Diagnosis& diagnosis) const;
+  IdleTime IdleTimeOfWork(const Diagnosis& diagnosis) const;
 
   const Program& program_;
   const Evidence& evidence_;

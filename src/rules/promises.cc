@@ -41,24 +41,29 @@ std::vector<std::string> WarningsWith(Change change, std::span<const Finding> fi
 
 }  // namespace
 
-void MakePromises(const Evidence& evidence, std::span<const Fault> faults,
-                  const Forecaster& forecaster, Nanos threshold, Diagnosis& diagnosis) {
-  const std::span<const Finding> findings = diagnosis.findings;
+void PredictDurations(const Evidence& evidence, std::span<const Fault> faults,
+                      const Forecaster& forecaster, Diagnosis& diagnosis) {
   const auto predict = [&](Change most) {
-    return PredictDurationUpTo(most, evidence, faults, findings, forecaster);
+    return PredictDurationUpTo(most, evidence, faults, diagnosis.findings, forecaster);
   };
+  diagnosis.unfixed_duration = forecaster.PredictDuration({}, 0);
   diagnosis.local_duration = predict(Change::kLocal);
-  const std::optional<Estimate> unfixed = forecaster.PredictDuration({}, 0).estimate;
+  diagnosis.unchecked_duration = predict(Change::kUnchecked);
+  diagnosis.fixed_duration = predict(Change::kRestructure);
+}
+
+void MakePromises(Nanos threshold, Diagnosis& diagnosis) {
+  const std::optional<Estimate>& unfixed = diagnosis.unfixed_duration.estimate;
   if (!unfixed) return;
 
   Nanos promised = unfixed->expected;
   std::optional<Promise> slight;
-  for (const Change change : {Change::kLocal, Change::kUnchecked, Change::kRestructure}) {
-    std::vector<std::string> rules = WarningsWith(change, findings);
-    if (rules.empty()) continue;
-    const std::optional<Estimate> duration =
-        change == Change::kLocal ? diagnosis.local_duration.estimate : predict(change).estimate;
-    if (!duration) continue;
+  for (const auto& [change, duration] :
+       {std::pair(Change::kLocal, diagnosis.local_duration.estimate),
+        std::pair(Change::kUnchecked, diagnosis.unchecked_duration.estimate),
+        std::pair(Change::kRestructure, diagnosis.fixed_duration.estimate)}) {
+    std::vector<std::string> rules = WarningsWith(change, diagnosis.findings);
+    if (rules.empty() || !duration) continue;
     Promise promise = {change, std::move(rules), *duration};
     if (promised - duration->expected < threshold) {
       slight = std::move(promise);

@@ -7,9 +7,12 @@
 
 namespace traceanalyze {
 
-// Sets the diagnosis's local duration and promises. Its findings have their severities, and
-// correspond to `faults`. `threshold` is the least saving that is worth a warning.
-void MakePromises(const Evidence& evidence, std::span<const Fault> faults,
-                  const Forecaster& forecaster, Nanos threshold, Diagnosis& diagnosis);
+// Sets the diagnosis's predicted durations. Its findings have their severities, and correspond to
+// `faults`.
+void PredictDurations(const Evidence& evidence, std::span<const Fault> faults,
+                      const Forecaster& forecaster, Diagnosis& diagnosis);
+
+// Sets its promises from those. `threshold` is the least saving that is worth a warning.
+void MakePromises(Nanos threshold, Diagnosis& diagnosis);
 
 }  // namespace traceanalyze

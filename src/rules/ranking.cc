@@ -34,6 +34,16 @@ Nanos SavingOfAllBut(std::span<const Fault> faults, std::span<const Finding> fin
 
 }  // namespace
 
+void GradeFinding(Nanos threshold, Finding& finding) {
+  const Nanos weight = WeightOf(finding);
+  finding.severity = weight > 0 && weight >= threshold ? Severity::kWarning : Severity::kNote;
+}
+
+bool MayNeedOthers(const Finding& finding) {
+  const Nanos joint = finding.joint_saving.value_or(0);
+  return finding.severity == Severity::kWarning && 4 * (joint - SavingAlone(finding)) > joint;
+}
+
 void WeighFindings(std::span<const Fault> faults, const Forecaster& forecaster, Nanos threshold,
                    std::span<Finding> findings) {
   std::vector<Nanos> without(faults.size());
@@ -44,17 +54,14 @@ void WeighFindings(std::span<const Fault> faults, const Forecaster& forecaster, 
       findings[fault].joint_saving = std::max<Nanos>(0, with_all - without[fault]);
     }
   }
-  for (Finding& finding : findings) {
-    const Nanos weight = WeightOf(finding);
-    if (weight > 0 && weight >= threshold) finding.severity = Severity::kWarning;
-  }
+  for (Finding& finding : findings) GradeFinding(threshold, finding);
 
   // A fix needs another if, with that one left undone, a good part of its extra saving is lost.
   for (size_t masked = 0; masked < faults.size(); ++masked) {
     Finding& finding = findings[masked];
     const Nanos joint = finding.joint_saving.value_or(0);
     const Nanos extra = joint - SavingAlone(finding);
-    if (finding.severity != Severity::kWarning || 4 * extra <= joint) continue;
+    if (!MayNeedOthers(finding)) continue;
     for (size_t other = 0; other < faults.size(); ++other) {
       if (other == masked || 4 * findings[other].joint_saving.value_or(0) < extra) continue;
       const Nanos left =
@@ -64,17 +71,18 @@ void WeighFindings(std::span<const Fault> faults, const Forecaster& forecaster, 
   }
 }
 
-void WeighLatencies(const Forecaster& forecaster, double least_share, std::span<Finding> findings) {
+void WeighLatencies(std::span<const std::optional<Nanos>> latencies, double least_share,
+                    std::span<Finding> findings) {
   for (Finding& finding : findings) {
     const auto is_paced = [&](const FindingInPhase& share) {
-      return forecaster.PacingOf(share.phase) != Pacing::kFree;
+      return latencies[share.phase].has_value();
     };
     if (std::ranges::all_of(finding.phases, is_paced)) finding.severity = Severity::kNote;
     finding.cuts_latency =
         finding.severity == Severity::kNote &&
         std::ranges::any_of(finding.phases, [&](const FindingInPhase& share) {
           return share.latency_saving &&
-                 Share(*share.latency_saving, forecaster.LatencyOf(share.phase)) >= least_share;
+                 Share(*share.latency_saving, latencies[share.phase].value_or(0)) >= least_share;
         });
   }
 }
@@ -85,10 +93,11 @@ void PutLargestFirst(std::vector<Finding>& findings) {
   });
 }
 
-void RankFindings(Nanos judged_time, const Outline& outline, std::vector<Finding>& findings) {
+void RankFindings(Nanos judged_time, std::span<const Nanos> phase_times,
+                  std::vector<Finding>& findings) {
   const auto weighs_on_its_phase = [&](const FindingInPhase& share) {
     const Nanos saving = share.saving.value_or(0);
-    return saving >= kMillisecond && 10 * saving >= outline.phases[share.phase].time.duration();
+    return saving >= kMillisecond && 10 * saving >= phase_times[share.phase];
   };
   // A reader would not miss a thousandth of the time, unless it is a tenth of one phase.
   std::erase_if(findings, [&](const Finding& finding) {

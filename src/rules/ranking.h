@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,13 +15,20 @@ namespace traceanalyze {
 void WeighFindings(std::span<const Fault> faults, const Forecaster& forecaster, Nanos threshold,
                    std::span<Finding> findings);
 
+// The part of that which needs no replay: the severity, once the savings are known.
+void GradeFinding(Nanos threshold, Finding& finding);
+// Whether it is a warning that saves much more once other faults are fixed.
+bool MayNeedOthers(const Finding& finding);
+
 // No fix makes a paced loop run more steps, so its faults are notes, however soon its last step
-// ends.
-void WeighLatencies(const Forecaster& forecaster, double least_share, std::span<Finding> findings);
+// ends. `latencies` has that of each phase which is paced.
+void WeighLatencies(std::span<const std::optional<Nanos>> latencies, double least_share,
+                    std::span<Finding> findings);
 
 // Puts the largest saving first, and leaves out notes that are a negligible part of `judged_time`
 // and of each phase.
-void RankFindings(Nanos judged_time, const Outline& outline, std::vector<Finding>& findings);
+void RankFindings(Nanos judged_time, std::span<const Nanos> phase_times,
+                  std::vector<Finding>& findings);
 // Only sorts them so.
 void PutLargestFirst(std::vector<Finding>& findings);
 

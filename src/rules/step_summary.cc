@@ -29,27 +29,30 @@ TimePart FindExcess(size_t steps, const PathBreakdown& all, const PathBreakdown&
 
 }  // namespace
 
-StepSummary SummarizeSteps(const Phase& loop, const PathBreakdown& all,
+StepSummary SummarizeSteps(const Phase& loop, std::span<const Step> steps, const PathBreakdown& all,
                            const PathBreakdown& worst) {
-  std::vector<Nanos> durations(loop.steps.size());
-  std::ranges::transform(loop.steps, durations.begin(),
+  std::vector<Nanos> durations(steps.size());
+  std::ranges::transform(steps, durations.begin(),
                          [](const Step& step) { return step.time.duration(); });
-  const Index worst_step = loop.WorstStep();
+  const Index worst_step = LongestOf(steps);
   StepSummary summary = {.found_by = loop.found_by,
                          .unit = loop.unit,
                          .range = loop.step_range,
-                         .count = loop.steps.size(),
+                         .count = steps.size(),
                          .warm_up = loop.warm_up_steps,
-                         .span = {loop.steps.front().time.start, loop.steps.back().time.end},
+                         .span = {steps.front().time.start, steps.back().time.end},
                          .median = Quantile(durations, 0.5),
                          .p99 = Quantile(durations, 0.99),
-                         .worst = loop.steps[worst_step].time,
+                         .worst = steps[worst_step].time,
                          .worst_number = worst_step + 1,
-                         .worst_cause = FindExcess(loop.steps.size(), all, worst)};
-  // Steps on a quiet machine differ by a few percent.
-  summary.worst_stands_out =
-      summary.count > 1 && Share(summary.worst_cause.duration, summary.median) >= 0.05;
+                         .worst_cause = FindExcess(steps.size(), all, worst)};
+  summary.worst_stands_out = WorstStandsOut(summary);
   return summary;
+}
+
+bool WorstStandsOut(const StepSummary& steps) {
+  // Steps on a quiet machine differ by a few percent.
+  return steps.count > 1 && Share(steps.worst_cause.duration, steps.median) >= 0.05;
 }
 
 }  // namespace traceanalyze

@@ -1,11 +1,17 @@
 #pragma once
 
+#include <span>
+
 #include "program/outline.h"
 #include "rules/diagnosis.h"
 
 namespace traceanalyze {
 
-// Of a loop, from the critical path of all its steps and of the worst one.
-StepSummary SummarizeSteps(const Phase& loop, const PathBreakdown& all, const PathBreakdown& worst);
+// Of a loop's `steps`, from the critical path of them all and of the worst one.
+StepSummary SummarizeSteps(const Phase& loop, std::span<const Step> steps, const PathBreakdown& all,
+                           const PathBreakdown& worst);
+
+// By more than ordinary jitter.
+bool WorstStandsOut(const StepSummary& steps);
 
 }  // namespace traceanalyze

@@ -8,13 +8,13 @@ namespace {
 // Less than this is within the difference between two runs.
 constexpr double kNoticeableSlowdown = 0.05;
 
+}  // namespace
+
 Slowdown SlowdownOf(Nanos recorded, Nanos added) {
   added = std::clamp<Nanos>(added, 0, recorded);
   const double share = Share(added, recorded - added);
   return {.untraced = recorded - added, .share = share, .matters = share > kNoticeableSlowdown};
 }
-
-}  // namespace
 
 std::optional<UntracedTime> EstimateUntraced(const Evidence& evidence, const Forecaster& forecaster,
                                              const Diagnosis& diagnosis) {

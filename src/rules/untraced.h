@@ -8,6 +8,8 @@
 
 namespace traceanalyze {
 
+Slowdown SlowdownOf(Nanos recorded, Nanos added);
+
 // Nothing unless the recorder's cost was measured and the replay is trusted. The diagnosis must
 // have its phases.
 std::optional<UntracedTime> EstimateUntraced(const Evidence& evidence, const Forecaster& forecaster,

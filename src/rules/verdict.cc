@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace traceanalyze {
 namespace {
+
+using Phases = std::span<const PhaseDiagnosis* const>;
 
 std::string KeyOfPart(Part part) { return std::string(kPartKeys[static_cast<size_t>(part)]); }
 
@@ -19,16 +23,16 @@ struct Busiest {
   Nanos kernel = 0;
 };
 
-Busiest FindBusiest(std::span<const Occupancy* const> occupancies) {
+Busiest FindBusiest(Phases phases) {
   std::map<DeviceIndex, Busiest> sums;
   Busiest most;
-  for (const Occupancy* occupancy : occupancies) {
-    for (const DeviceOccupancy& device : occupancy->devices) {
+  for (const PhaseDiagnosis* phase : phases) {
+    for (const DeviceOccupancy& device : phase->occupancy.devices) {
       Busiest& sum = sums[device.device];
       // Work that is issued in a phase may run on past it.
-      sum.any += std::min(device.busy.working, occupancy->duration);
-      sum.link += std::min(device.busy.link(), occupancy->duration);
-      sum.kernel += std::min(device.busy.compute, occupancy->duration);
+      sum.any += std::min(device.busy.working, phase->duration());
+      sum.link += std::min(device.busy.link(), phase->duration());
+      sum.kernel += std::min(device.busy.compute, phase->duration());
       most = {std::max(most.any, sum.any), std::max(most.link, sum.link),
               std::max(most.kernel, sum.kernel)};
     }
@@ -43,7 +47,7 @@ struct Shares {
   Nanos communication = 0;
   Nanos host = 0;
 
-  void Add(const PathTotals& phase, const Busiest& busy) {
+  void Add(const PartTimes& phase, const Busiest& busy) {
     const Nanos in_kernels = phase[Part::kKernel] + phase[Part::kDeviceCopy];
     link += phase[Part::kLink] + phase[Part::kStaging];
     compute += in_kernels;
@@ -60,29 +64,34 @@ struct Shares {
   }
 };
 
-std::optional<Verdict> FindDoubt(const PathTotals& path) {
+std::optional<Verdict> FindDoubt(const PartTimes& path) {
   for (const Part part : {Part::kRecording, Part::kUncaptured}) {
     const double share = Share(path[part], path.duration());
     if (share > 0.5) return Verdict{VerdictKind::kUnknown, KeyOfPart(part), share};
   }
-  if (path.duration() > 0 && Share(path[Part::kUnexplained], path.OwnTime()) <= kMostUnexplained)
-    return std::nullopt;
-  return Verdict{VerdictKind::kUnknown, KeyOfPart(Part::kUnexplained),
-                 Share(path[Part::kUnexplained], path.OwnTime())};
+  if (path.duration() > 0 && path.UnexplainedShare() <= kMostUnexplained) return std::nullopt;
+  return Verdict{VerdictKind::kUnknown, KeyOfPart(Part::kUnexplained), path.UnexplainedShare()};
 }
 
-}  // namespace
+Nanos TimeOnInput(Phases phases) {
+  Nanos sum = 0;
+  for (const PhaseDiagnosis* phase : phases) {
+    for (const HostTime& time : phase->host.times)
+      sum += time.activity == Activity::kInput ? time.duration : 0;
+  }
+  return sum;
+}
 
-Verdict FindLimit(const PathTotals& path, std::span<const PathTotals* const> phases,
-                  std::span<const Occupancy* const> occupancies, absl::FunctionRef<IdleTime()> idle,
-                  Pacing pacing) {
+// `path` is the sum of the phases'.
+Verdict LimitOf(const PartTimes& path, Phases phases, absl::FunctionRef<IdleTime()> idle,
+                Pacing pacing) {
   if (const std::optional<Verdict> doubt = FindDoubt(path)) return *doubt;
-  const Busiest busy = FindBusiest(occupancies);
+  const Busiest busy = FindBusiest(phases);
   const Nanos gpu_idle =
       std::max<Nanos>(0, path.duration() - busy.any - path[Part::kCommunication]);
   Shares shares;
   for (size_t phase = 0; phase < phases.size(); ++phase)
-    shares.Add(*phases[phase], FindBusiest(occupancies.subspan(phase, 1)));
+    shares.Add(phases[phase]->spent, FindBusiest(phases.subspan(phase, 1)));
   const auto [link, compute, communication, host] = shares;
   const Nanos busiest = std::max(busy.link, busy.kernel);
 
@@ -100,8 +109,7 @@ Verdict FindLimit(const PathTotals& path, std::span<const PathTotals* const> pha
     if (3 * gpu_idle < path.duration()) of_host.busiest = Share(busiest, path.duration());
     if (pacing == Pacing::kAssumed) return of_host;
     const IdleTime gaps = idle();
-    const bool loads =
-        2 * gaps.in_data_loader > gaps.duration || 2 * path.host.TimeIn(Activity::kInput) > host;
+    const bool loads = 2 * gaps.in_data_loader > gaps.duration || 2 * TimeOnInput(phases) > host;
     of_host.kind = loads ? VerdictKind::kInput : VerdictKind::kHost;
     return of_host;
   }
@@ -118,11 +126,81 @@ Verdict FindLimit(const PathTotals& path, std::span<const PathTotals* const> pha
   return verdict(VerdictKind::kCompute, Part::kKernel, std::max(busy.kernel, path[Part::kKernel]));
 }
 
+// The verdict where fixing `rule`, with any others, saves this share of the time.
 Verdict Serialized(const Verdict& limit, const std::string& rule, double share) {
   Verdict verdict = {VerdictKind::kSerialization, rule, std::min(share, 1.0)};
   // Staging is the fault itself, and no second limit.
   if (share < 0.5 && limit.cause != KeyOfPart(Part::kStaging)) verdict.mostly = limit.kind;
   return verdict;
+}
+
+// What a finding is worth in one phase: its saving or, if that is withheld, its share of the path.
+Nanos WeightIn(const Finding& finding, Index phase, const PathBreakdown& path) {
+  const auto found = std::ranges::find(finding.phases, phase, &FindingInPhase::phase);
+  if (found == finding.phases.end()) return -1;
+  if (found->saving) return *found->saving;
+  const auto cause = std::ranges::find(path.causes, finding.rule, &TimePart::key);
+  return cause == path.causes.end() ? 0 : cause->duration;
+}
+
+// That of its longest paced loop, if such loops have most of the work's time.
+Pacing PacingOfRun(const Diagnosis& diagnosis, Nanos work) {
+  Nanos paced = 0;
+  std::pair<Nanos, Pacing> longest = {0, Pacing::kFree};
+  for (const PhaseDiagnosis& phase : diagnosis.phases) {
+    if (phase.pacing == Pacing::kFree) continue;
+    paced += phase.spent.duration();
+    longest = std::max(longest, {phase.spent.duration(), phase.pacing});
+  }
+  return 2 * paced > work ? longest.second : Pacing::kFree;
+}
+
+}  // namespace
+
+Verdict FindLimit(const PhaseDiagnosis& phase, absl::FunctionRef<IdleTime()> idle) {
+  const PhaseDiagnosis* only = &phase;
+  return LimitOf(phase.spent, {&only, 1}, idle, phase.pacing);
+}
+
+Verdict JudgePhase(const Diagnosis& diagnosis, Index index, double warning_share) {
+  const PhaseDiagnosis& phase = diagnosis.phases[index];
+  const Verdict& limit = phase.verdict;
+  const PathBreakdown& path = phase.critical_path;
+  const Finding* heaviest = nullptr;
+  Nanos saving = -1;
+  for (const std::vector<Finding>* findings : {&diagnosis.findings, &diagnosis.setup_findings}) {
+    for (const Finding& finding : *findings) {
+      if (WeightIn(finding, index, path) <= saving) continue;
+      heaviest = &finding;
+      saving = WeightIn(finding, index, path);
+    }
+  }
+  if (heaviest == nullptr || limit.kind == VerdictKind::kPaced) return limit;
+  // Faults that mask each other save only together.
+  const auto warns_here = [&](const Finding& finding) {
+    return finding.severity == Severity::kWarning && WeightIn(finding, index, path) >= 0;
+  };
+  const auto warning = std::ranges::find_if(diagnosis.findings, warns_here);
+  if (warning != diagnosis.findings.end() && phase.fixed_saving && *phase.fixed_saving > saving) {
+    saving = *phase.fixed_saving;
+    if (heaviest->severity != Severity::kWarning) heaviest = &*warning;
+  }
+  const double share = Share(saving, phase.spent.OwnTime());
+  const double least = IsWork(phase.kind) ? warning_share : kMuchOfTheRun;
+  return saving > 0 && share >= least ? Serialized(limit, heaviest->rule, share) : limit;
+}
+
+Verdict JudgeRun(const Diagnosis& diagnosis, absl::FunctionRef<IdleTime()> idle) {
+  std::vector<const PhaseDiagnosis*> phases;
+  for (const PhaseDiagnosis& phase : diagnosis.phases) {
+    if (IsWork(phase.kind)) phases.push_back(&phase);
+  }
+  const PartTimes work = diagnosis.SpentOnWork();
+  Verdict limit = LimitOf(work, phases, idle, PacingOfRun(diagnosis, work.duration()));
+  const auto first = std::ranges::find(diagnosis.findings, Severity::kWarning, &Finding::severity);
+  if (first == diagnosis.findings.end()) return limit;
+  const Nanos saving = diagnosis.doubt ? first->critical_path : diagnosis.fixed_saving;
+  return Serialized(limit, first->rule, Share(saving, diagnosis.spent.OwnTime()));
 }
 
 bool CouldOverlapMore(const Occupancy& occupancy, Nanos floor) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace traceanalyze {
@@ -54,6 +55,21 @@ class Losses {
 
  private:
   std::array<uint64_t, kLossKinds.size()> counts_ = {};
+};
+
+// Every launch has a kernel, which shows losses that CUPTI does not own up to.
+struct LaunchAudit {
+  int64_t without_kernel = 0;  // Launches less kernels, which adds up over segments.
+  uint64_t admitted = 0;       // Records that are counted as lost already.
+  std::optional<Loss> loss;    // What the others count as, unless the file's damage explains them.
+  bool had_other_client = false;
+
+  void CountInto(Losses& losses) const {
+    const int64_t missing = without_kernel - static_cast<int64_t>(admitted);
+    if (missing <= 0) return;
+    if (had_other_client) ++losses[Loss::kDisplacedRecordings];
+    if (loss) losses[*loss] += missing;
+  }
 };
 
 }  // namespace traceanalyze

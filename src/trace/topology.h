@@ -12,6 +12,7 @@
 #include "trace/facts.h"
 #include "trace/host_samples.h"
 #include "trace/index.h"
+#include "trace/losses.h"
 #include "trace/recording_cost.h"
 
 namespace traceanalyze {
@@ -50,6 +51,7 @@ struct Process {
   std::optional<RecordingCost> recording_cost;
   int job_size = 0;  // How many ranks its job has; zero if unknown.
   ProcessClock clock;
+  LaunchAudit launches;  // In a segment, its losses are yet to be counted.
 };
 
 struct Thread {
@@ -63,6 +65,11 @@ struct LinkRates {
   std::array<double, 2> bytes_per_second = {};  // With the other direction idle.
   std::array<double, 2> two_way_share = {};     // The part of that kept while both run.
   std::array<Nanos, 2> copy_cost = {};          // The engine's time for a copy of no bytes.
+};
+
+struct MeasuredLink {
+  LinkRates rates;
+  bool two_way_measured = false;
 };
 
 // One GPU. Numbers are zero and strings empty where the source does not give them.
@@ -79,6 +86,7 @@ struct Device {
   int pcie_lanes = 0;
   bool integrated = false;  // Shares its memory with the CPU, as on Jetson.
   std::optional<LinkRates> calibration;
+  std::optional<MeasuredLink> link_elsewhere;  // As the copies of other segments show it.
 };
 
 struct Context {

@@ -11,6 +11,7 @@
 #include "trace/losses.h"
 #include "trace/memory.h"
 #include "trace/records.h"
+#include "trace/segment.h"
 #include "trace/stacks.h"
 #include "trace/string_pool.h"
 #include "trace/topology.h"
@@ -41,6 +42,7 @@ struct Trace {
   Losses losses;
   uint64_t ambiguous_joins = 0;    // Operations whose id several calls have; the nearest was taken.
   std::vector<std::string> notes;  // What the reader wants the user to know, in sentences.
+  Segment segment;
   StringPool strings;
 
   std::vector<Process> processes;

@@ -44,8 +44,16 @@ uint64_t RebaseRecords(std::vector<Record, Allocator>& records, AlignmentOf alig
 
 }  // namespace
 
+Interval Slice::TimesWanted(Nanos origin, Nanos since) const {
+  if (window == kAllTime) return {since, std::numeric_limits<Nanos>::max()};
+  return {std::max(since, origin + window.start - 2 * kSliceLeadIn),
+          origin + window.end + kSliceLeadIn};
+}
+
 TraceBuilder::TraceBuilder(const Limits& limits, std::optional<Slice> slice)
-    : limits_(limits), slice_(std::move(slice)), topology_(limits.places) {}
+    : limits_(limits), slice_(std::move(slice)), topology_(limits.places) {
+  if (slice_) trace_.segment = slice_->segment;
+}
 
 TraceBuilder TraceBuilder::Survey(const Limits& limits) {
   TraceBuilder builder(limits);
@@ -58,10 +66,8 @@ std::vector<Alignment> TraceBuilder::Alignments() const {
 }
 
 Interval TraceBuilder::TimesWanted() const {
-  if (!slice_) return {since_, std::numeric_limits<Nanos>::max()};
-  const Nanos origin = slice_->alignments[clocks_.size() - 1].origin;
-  return {std::max(since_, origin + slice_->window.start - 2 * kSliceLeadIn),
-          origin + slice_->window.end + kSliceLeadIn};
+  if (!slice_) return Slice().TimesWanted(0, since_);
+  return slice_->TimesWanted(slice_->alignments[clocks_.size() - 1].origin, since_);
 }
 
 void TraceBuilder::BeginSource(Source source) {
@@ -132,16 +138,30 @@ void TraceBuilder::CountKeptRecord() {
               "Analyze a part of it with --from and --to.");
 }
 
+bool TraceBuilder::Owns(Nanos time, size_t source) const {
+  if (!slice_) return true;
+  const Alignment& alignment = slice_->alignments[source];
+  return segment().Owns(std::clamp(time, alignment.credible.start, alignment.credible.end) -
+                        alignment.origin);
+}
+
+// Several segments may meet one record.
+void TraceBuilder::Lose(Loss loss, Nanos time, size_t source) {
+  if (Owns(time, source)) ++losses()[loss];
+}
+
 bool TraceBuilder::Admit(Interval time, size_t source, Nanos lead_in) {
   if (++records_seen_ % kRecordsPerProgressCall == 0 && on_progress_) on_progress_(records_seen_);
   if (!IsPossible(time) || (slice_ && !slice_->alignments[source].credible.Contains(time.start))) {
-    ++losses()[Loss::kMalformedRecords];
+    Lose(Loss::kMalformedRecords, time.start, source);
     return false;
   }
   if (slice_) {
     const Nanos origin = slice_->alignments[source].origin;
+    const Interval held = segment().with_margins;
     if (time.end - origin + lead_in < slice_->window.start) return false;
-    if (time.start - origin >= slice_->window.end) return false;
+    if (time.end - origin < (lead_in > 0 ? segment().calls_from : held.start)) return false;
+    if (time.start - origin >= std::min(slice_->window.end, held.end)) return false;
   } else {
     clocks_[source].Observe(time);
   }
@@ -150,10 +170,10 @@ bool TraceBuilder::Admit(Interval time, size_t source, Nanos lead_in) {
   return true;
 }
 
-bool TraceBuilder::AddToSums(Interval time, uint64_t bytes) {
+bool TraceBuilder::AddToSums(Interval time, size_t source, uint64_t bytes) {
   if (bytes > kLargestCopy || sum_of_bytes_ + bytes >= kLargestSum ||
       sum_of_durations_ + time.duration() >= kLargestSum) {
-    ++losses()[Loss::kMalformedRecords];
+    Lose(Loss::kMalformedRecords, time.start, source);
     return false;
   }
   sum_of_bytes_ += bytes;
@@ -167,13 +187,14 @@ size_t TraceBuilder::SourceOfThread(ThreadIndex thread) const {
 
 void TraceBuilder::AddOp(Op op, Correlation correlation) {
   ++ops_offered_;
-  if (!Admit(op.time, topology_.SourceOf(topology_.ProcessOfStream(op.stream)))) return;
+  const size_t source = topology_.SourceOf(topology_.ProcessOfStream(op.stream));
+  if (!Admit(op.time, source)) return;
   if (op.kind == OpKind::kCopy && op.direction == Direction::kNotACopy) {
-    ++losses()[Loss::kUndirectedCopies];
+    Lose(Loss::kUndirectedCopies, op.time.start, source);
     return;
   }
   op.call = correlation;
-  if (AddToSums(op.time, op.bytes)) trace_.ops.push_back(op);
+  if (AddToSums(op.time, source, op.bytes)) trace_.ops.push_back(op);
 }
 
 void TraceBuilder::AddCollectiveKernel(Op kernel, Correlation correlation,
@@ -194,11 +215,12 @@ void TraceBuilder::AddCall(Call call, CallName name, Correlation correlation) {
   if (name.is_bookkeeping && IsPossible(call.time) && call.time.duration() < kNotableBookkeeping) {
     return;
   }
-  if (!Admit(call.time, SourceOfThread(call.thread), kSliceLeadIn)) return;
+  const size_t source = SourceOfThread(call.thread);
+  if (!Admit(call.time, source, kSliceLeadIn)) return;
   call.name = name.name;
   call.kind = name.kind;
   call.event_record = correlation;
-  if (AddToSums(call.time, 0)) trace_.calls.push_back(call);
+  if (AddToSums(call.time, source)) trace_.calls.push_back(call);
 }
 
 bool TraceBuilder::AdmitDetail(ProcessIndex process, std::optional<Nanos> near) {
@@ -238,8 +260,10 @@ void TraceBuilder::AddMemoryFacts(ProcessIndex process, std::optional<Nanos> nea
 }
 
 void TraceBuilder::AddRange(const Range& range) {
-  const Nanos lead_in = range.kind == RangeKind::kOperator ? kSliceLeadIn : 0;
-  if (Admit(range.time, SourceOfThread(range.thread), lead_in)) trace_.ranges.push_back(range);
+  const bool goes_with_calls = range.kind == RangeKind::kOperator || segment().IsPart();
+  if (Admit(range.time, SourceOfThread(range.thread), goes_with_calls ? kSliceLeadIn : 0)) {
+    trace_.ranges.push_back(range);
+  }
 }
 
 void TraceBuilder::AddAllowance(const Allowance& allowance) {
@@ -250,7 +274,7 @@ void TraceBuilder::AddAllowance(const Allowance& allowance) {
 
 void TraceBuilder::AddOverhead(const Overhead& overhead) {
   const size_t source = clocks_.size() - 1;
-  if (!Admit(overhead.time, source) || !AddToSums(overhead.time, 0)) return;
+  if (!Admit(overhead.time, source) || !AddToSums(overhead.time, source)) return;
   trace_.overheads.push_back(overhead);
   overhead_sources_.push_back(source);
 }
@@ -323,10 +347,10 @@ void TraceBuilder::DescribeProcesses() {
                                &process.clock.origin)) {
       process.clock.origin = 0;
     }
-    if (process.captures.empty() && (slice_ || !source.knows_captures)) {
+    const Interval read = slice_ ? slice_->window : kAllTime;
+    if (process.captures.empty() && (read != kAllTime || !source.knows_captures)) {
       process.captures = {alignment.credible};
     }
-    const Interval read = slice_ ? slice_->window : Interval{0, kLatestTime};
     const auto rebased = [&](Nanos moment) {
       const Nanos credible = std::clamp(moment, alignment.credible.start, alignment.credible.end);
       return std::clamp(credible - alignment.origin, read.start, read.end);

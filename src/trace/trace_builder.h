@@ -34,8 +34,12 @@ struct CallName {
 
 // Part of a trace too large to hold. It takes two readings: see TraceBuilder::Survey.
 struct Slice {
-  Interval window;  // Counted from the whole trace's start.
+  Interval window = kAllTime;  // Counted from the whole trace's start.
   std::vector<Alignment> alignments;
+  Segment segment;  // Of that window.
+
+  // The times to read for it, on a clock that read `origin` at the trace's start.
+  Interval TimesWanted(Nanos origin, Nanos since) const;
 };
 
 // What every reader feeds. After BeginSource, records may come in any order, with times on that
@@ -56,6 +60,9 @@ class TraceBuilder {
   Nanos since() const { return since_; }
   // On the current source's clock. A reader may pass over any record that is wholly outside them.
   Interval TimesWanted() const;
+  const Segment& segment() const { return trace_.segment; }
+  // Whether the segment owns that time on the current source's clock.
+  bool Owns(Nanos time) const { return Owns(time, clocks_.size() - 1); }
 
   void BeginSource(Source source);
   Source& source() { return trace_.sources.back(); }
@@ -102,9 +109,11 @@ class TraceBuilder {
   Trace Finish() &&;
 
  private:
+  bool Owns(Nanos time, size_t source) const;
+  void Lose(Loss loss, Nanos time, size_t source);
   bool Admit(Interval time, size_t source, Nanos lead_in = 0);
   bool AdmitDetail(ProcessIndex process, std::optional<Nanos> near);
-  bool AddToSums(Interval time, uint64_t bytes);
+  bool AddToSums(Interval time, size_t source, uint64_t bytes = 0);
   void CountKeptRecord();
   size_t SourceOfThread(ThreadIndex thread) const;
   void Rebase();

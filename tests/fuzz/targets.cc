@@ -41,7 +41,8 @@ bool ReadAndReport(const char* file_name, std::string_view contents, Read read) 
     // One format for each input: writing them all would take most of the fuzzer's time.
     const Format& format = Formats()[std::hash<std::string_view>()(contents) % Formats().size()];
     std::ostringstream output;
-    format.write(MakeReport(trace, std::nullopt, {.explain_ops = format.lists_ops}), {}, output);
+    format.write(MakeReport(trace, std::nullopt, {.explain_ops = format.ops != OpsListed::kNotAny}),
+                 {}, output);
     return true;
   } catch (const Error&) {
     return false;

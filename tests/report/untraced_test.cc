@@ -7,6 +7,7 @@
 
 #include "readers/read_trace.h"
 #include "report/json/json.h"
+#include "report/json/object.h"
 #include "report/narrative/narrative.h"
 #include "support/json_schema.h"
 #include "support/program.h"

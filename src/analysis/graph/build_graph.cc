@@ -223,14 +223,28 @@ void AddInIssueOrder(const Program& program, WaitGraph& graph) {
   const IssueOrder order(program);
   GraphBuilder builder(program, graph);
   auto orphan = order.orphans().begin();
+  // What is odd in a segment's margins is for its neighbours to count.
+  GraphTallies own_tallies;
+  const auto keep_if_own = [&](Nanos now) {
+    if (trace.segment.Owns(now)) {
+      own_tallies = graph.tallies;
+    } else {
+      graph.tallies = own_tallies;
+    }
+  };
+  const auto add_orphan = [&](OpIndex op) {
+    builder.AddOrphan(op);
+    keep_if_own(trace.ops[op].time.start);
+  };
   for (CallIndex call = 0; call < trace.calls.size(); ++call) {
     const Nanos now = trace.calls[call].time.start;
     for (; orphan != order.orphans().end() && orphan->issued_by <= now; ++orphan) {
-      builder.AddOrphan(orphan->op);
+      add_orphan(orphan->op);
     }
     builder.AddCall(call, order.OpsOf(call));
+    keep_if_own(now);
   }
-  for (; orphan != order.orphans().end(); ++orphan) builder.AddOrphan(orphan->op);
+  for (; orphan != order.orphans().end(); ++orphan) add_orphan(orphan->op);
 }
 
 }  // namespace

@@ -50,6 +50,8 @@ std::array<Nanos, kLatencyClasses> MeasureLatencies(const Trace& trace, Interval
   std::array<std::vector<int32_t>, kLatencyClasses> outside;
   for (const NodeIndex index : graph.op_nodes()) {
     const Node& node = graph.nodes[index];
+    // Where a segment's records begin, a wait for work that was not read would pass for a latency.
+    if (node.time.start < trace.segment.own.start) continue;
     const Lane lane = LaneOf(trace.ops[node.subject]);
 
     const Edge* last = nullptr;

@@ -2,34 +2,13 @@
 
 #include <absl/functional/function_ref.h>
 
-#include <array>
-#include <cstdint>
-#include <string_view>
 #include <vector>
 
+#include "analysis/replay/part.h"
 #include "analysis/replay/run_model.h"
 #include "base/large_vector.h"
 
 namespace traceanalyze {
-
-// What a moment on the critical path was spent on. In the order of kPartKeys.
-enum class Part : uint8_t {
-  kKernel,
-  kCommunication,  // NCCL kernels and peer copies.
-  kLink,
-  kDeviceCopy,  // Copies within a device, and memsets.
-  kStaging,     // What pageable memory adds to a copy.
-  kHost,        // The program's own time between calls, and in callbacks.
-  kCall,
-  kDispatch,
-  kRecording,
-  kUnexplained,
-  kUncaptured,  // Between captures, or waiting for work from before one.
-};
-
-inline constexpr std::array<std::string_view, 11> kPartKeys = {
-    "kernel", "communication", "link",      "device_copy", "staging",   "host",
-    "call",   "dispatch",      "recording", "unexplained", "uncaptured"};
 
 // The chain of blockers from the window's end back to its start.
 class CriticalPath {

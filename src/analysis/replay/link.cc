@@ -78,6 +78,8 @@ std::optional<double> TwoWayShare(const Trace& trace, const LinkSamples& samples
 
 // What is known of a link without looking at any copy.
 ReferenceLink NominalLink(const Device& device) {
+  if (const std::optional<MeasuredLink>& link = device.link_elsewhere)
+    return {link->rates, RateSource::kTrace, link->two_way_measured};
   if (device.calibration) return {*device.calibration, RateSource::kCalibration, true};
   ReferenceLink link = {.rates = {.bytes_per_second = {kAssumedRate, kAssumedRate},
                                   .two_way_share = {kAssumedTwoWayShare, kAssumedTwoWayShare},

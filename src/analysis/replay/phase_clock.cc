@@ -23,9 +23,39 @@ PhaseClock::PhaseClock(const RunModel& model) : model_(model) {
     const Index end = awaits_next ? Watch(outline.runs[at + 1].first_op, &Interval::start)
                       : run.last_op != kNone ? Watch(run.last_op)
                                              : previous;
-    runs_.push_back({std::exchange(previous, end), end, run.time.duration()});
+    run_ends_.push_back(previous = end);
   }
   for (const Phase& phase : outline.phases) steps_.push_back(WatchSteps(phase));
+
+  const Segment& segment = model.trace.segment;
+  if (!segment.IsFirst() && segment.own.start >= model.scope.window.start)
+    opening_ = WatchCut(segment.own.start);
+  if (!segment.IsLast() && segment.own.end <= model.scope.window.end)
+    closing_ = WatchCut(segment.own.end);
+}
+
+Nanos PhaseClock::Cut::Delay(std::span<const Interval> replayed) const {
+  if (first == end) return 0;
+  return std::ranges::max(replayed.subspan(first, end - first), {}, &Interval::end).end - recorded;
+}
+
+PhaseClock::Cut PhaseClock::WatchCut(Nanos time) {
+  const Trace& trace = model_.trace;
+  // A fix may let a stream's uploads run far ahead of its kernels.
+  std::vector<OpIndex> last_of_lane(trace.streams.size() * kLaneCount, kNone);
+  for (OpIndex op = 0; op < trace.ops.size() && trace.ops[op].time.start < time; ++op) {
+    if (model_.scope.has_op[op] && !trace.ops[op].IsMigration())
+      last_of_lane[trace.ops[op].stream * kLaneCount + static_cast<size_t>(LaneOf(trace.ops[op]))] =
+          op;
+  }
+  std::erase(last_of_lane, kNone);
+  Cut cut = {.first = static_cast<Index>(watched_.size())};
+  for (const OpIndex op : last_of_lane) {
+    Watch(op);
+    cut.recorded = std::max(cut.recorded, trace.ops[op].time.end);
+  }
+  cut.end = watched_.size();
+  return cut;
 }
 
 Index PhaseClock::Watch(OpIndex op, Nanos Interval::*moment) {
@@ -50,9 +80,9 @@ PhaseClock::StepLaps PhaseClock::WatchSteps(const Phase& phase) {
         if (phase.steps[at - 1].last_op == kNone) continue;
         from = Watch(phase.steps[at - 1].last_op);
       } else {
-        from = runs_[&model_.program.outline.RunOf(model_.trace, model_.trace.ops[step.last_op]) -
-                     runs.data()]
-                   .from;
+        const PhaseRun& run =
+            model_.program.outline.RunOf(model_.trace, model_.trace.ops[step.last_op]);
+        if (&run != runs.data()) from = run_ends_[&run - runs.data() - 1];
       }
       const Index end = Watch(step.last_op);
       laps.lengths.push_back({from, end, step.time.duration()});
@@ -74,15 +104,27 @@ std::optional<ReplayedTimes> PhaseClock::Time(const Edit& edit) const {
     delays[at] = replayed[at].*moments_[at] - model_.trace.ops[watched_[at]].time.*moments_[at];
   }
 
-  const std::vector<PhaseRun>& runs = model_.program.outline.runs;
-  ReplayedTimes times = {*window, std::vector<Nanos>(steps_.size())};
+  const Interval own = model_.program.OwnWindow();
+  Nanos delay = opening_ ? opening_->Delay(replayed) : 0;
+  const Nanos last_delay =
+      closing_ ? closing_->Delay(replayed) : *window - model_.scope.window.duration();
+  ReplayedTimes times = {own.duration() + last_delay - delay, std::vector<Nanos>(steps_.size())};
+  // A range's matches may all lie in a margin.
+  if (own.duration() == 0 && model_.trace.segment.IsPart()) times.window = 0;
+
   // The last run ends with the window, which may be after its last operation.
-  Nanos rest = *window - model_.program.outline.uncaptured.duration();
-  for (size_t run = 0; run + 1 < runs.size(); ++run) {
-    times.phases[runs[run].phase] += runs_[run].Replayed(delays);
-    rest -= runs_[run].Replayed(delays);
+  const std::vector<PhaseRun>& runs = model_.program.outline.runs;
+  Nanos rest = times.window - model_.program.UncapturedTime();
+  size_t run = 0;
+  for (; run + 1 < runs.size() && !(closing_ && runs[run + 1].time.start >= own.end); ++run) {
+    if (opening_ && runs[run].time.end <= own.start) continue;
+    const Nanos at_end = run_ends_[run] == kNone ? 0 : delays[run_ends_[run]];
+    const Nanos lap = runs[run].time.ClampedTo(model_.trace.segment.own).duration() + at_end -
+                      std::exchange(delay, at_end);
+    times.phases[runs[run].phase] += lap;
+    rest -= lap;
   }
-  times.phases[runs.back().phase] += rest;
+  times.phases[runs[run].phase] += rest;
 
   std::vector<Nanos> durations;
   const auto median = [&](const std::vector<Lap>& laps) {

@@ -18,7 +18,8 @@ struct ReplayedTimes {
   std::vector<Nanos> latencies;
 };
 
-// Times the phases and steps of a replay, by how the operations that bound them move.
+// Times the phases and steps of a replay, by how the operations that bound them move. Of a segment,
+// it leaves the margins out of the window and the phases.
 class PhaseClock {
  public:
   explicit PhaseClock(const RunModel& model);
@@ -41,13 +42,26 @@ class PhaseClock {
     std::vector<Lap> latencies;
   };
 
+  // Where a segment's own time starts or ends. It moves as the end of all the work before it does,
+  // so what one segment gains up to there is what the next one starts with.
+  struct Cut {
+    Index first = 0;  // The watched moments from here to `end` are the last work before it.
+    Index end = 0;
+    Nanos recorded = 0;
+
+    Nanos Delay(std::span<const Interval> replayed) const;
+  };
+
+  Cut WatchCut(Nanos time);
   Index Watch(OpIndex op, Nanos Interval::*moment = &Interval::end);
   StepLaps WatchSteps(const Phase& phase);
 
   const RunModel& model_;
   std::vector<OpIndex> watched_;
   std::vector<Nanos Interval::*> moments_;  // Which of each: its start or its end.
-  std::vector<Lap> runs_;
+  std::vector<Index> run_ends_;
+  std::optional<Cut> opening_;
+  std::optional<Cut> closing_;
   std::vector<StepLaps> steps_;  // A sample of each phase's.
 };
 

@@ -49,7 +49,7 @@ std::vector<bool> FindWarmUpSteps(const Program& program, const std::vector<Foun
   for (size_t label = 0; label < lengths.size(); ++label) {
     const size_t steps = lengths[label].size();
     // Who names a range has said what to judge, unless it only picks steps out.
-    if (steps == 0 ||
+    if (steps == 0 || !program.trace.segment.IsFirst() ||
         (program.scope.range && loops[pieces.labels[label].loop].found_by != StepSource::kRange))
       continue;
     starts[label] = {std::min(steps / 2, std::max<size_t>(3, steps / 20)),
@@ -96,6 +96,8 @@ class PieceClassifier {
     } else if (warms_up_[first_step]) {
       set_up_until_ = first_step;
     }
+    if (!program.trace.segment.IsFirst()) set_up_until_ = first_step_ = 0;
+    if (!program.trace.segment.IsLast()) teardown_from_ = all.size();
   }
 
   bool IsSteadyStep(size_t at) const { return pieces_.IsStep(pieces_.all[at]) && !warms_up_[at]; }
@@ -242,6 +244,18 @@ void MakeNamesUnique(std::vector<Phase>& phases) {
 
 }  // namespace
 
+void SettleNames(const std::optional<std::string>& range, std::vector<Phase>& phases) {
+  // Work is not "other" where there is no other.
+  const auto work = std::ranges::find_if(phases, &Phase::IsWork);
+  if (std::ranges::count_if(phases, &Phase::IsWork) == 1) {
+    if (work->name == UnnamedKey(PhaseKind::kInterlude).name)
+      work->name = phases.size() > 1 ? "main work" : "whole run";
+    if (range && phases.size() == 1 && work->found_by == StepSource::kRepetition)
+      work->name = WithoutNumberedWords(*range);
+  }
+  MakeNamesUnique(phases);
+}
+
 Outline GroupIntoPhases(const Program& program, const IssuedWork& work,
                         const std::vector<FoundLoop>& loops, const Pieces& pieces) {
   std::vector<Stay> stays = ListStays(PieceClassifier(program, work, loops, pieces), pieces);
@@ -276,17 +290,7 @@ Outline GroupIntoPhases(const Program& program, const IssuedWork& work,
       AddToOutline(work, pieces.all[at], entry->second, is_new_capture, outline);
     }
   }
-  // Work is not "other" where there is no other.
-  Phase& work_phase = *std::ranges::find_if(outline.phases, &Phase::IsWork);
-  if (std::ranges::count_if(outline.phases, &Phase::IsWork) == 1 &&
-      work_phase.name == UnnamedKey(PhaseKind::kInterlude).name) {
-    work_phase.name = outline.phases.size() > 1 ? "main work" : "whole run";
-  }
-  if (program.scope.range && outline.phases.size() == 1 &&
-      work_phase.found_by == StepSource::kRepetition) {
-    work_phase.name = WithoutNumberedWords(*program.scope.range);
-  }
-  MakeNamesUnique(outline.phases);
+  if (!program.trace.segment.IsPart()) SettleNames(program.scope.range, outline.phases);
   return outline;
 }
 

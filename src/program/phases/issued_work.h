@@ -58,6 +58,12 @@ class IssuedWork {
     return {IssuedBefore(time.start), IssuedBefore(time.end)};
   }
 
+  // The first in a segment's last margin, where the records end but the program does not. Else
+  // kNone.
+  Index LastMargin() const {
+    return trace_.segment.IsLast() ? kNone : IssuedBefore(trace_.segment.own.end);
+  }
+
   bool IsOf(ProcessIndex process) const { return of_process_[process]; }
   // Whether the range is of the same processes, and within the range that was asked for.
   bool Includes(const Range& range) const;

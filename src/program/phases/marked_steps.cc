@@ -192,7 +192,7 @@ std::vector<FoundLoop> TakeMarkedLoops(const Program& program, const IssuedWork&
   if (!loops.empty()) ends = FindStepEnds(program, work, symbols, spans);
   while (ends.marks.size() >= 2 && loops.size() < kMostMarkedLoops) {
     take({.found_by = ends.source,
-          .steps = StepsAround(ends.marks, symbols, spans, Marks::kDeclared)});
+          .steps = StepsAround(ends.marks, symbols, spans, Marks::kDeclared, work.LastMargin())});
     ends = FindStepEnds(program, work, symbols, spans);
   }
   return loops;

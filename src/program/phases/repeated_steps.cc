@@ -215,7 +215,8 @@ std::vector<FoundLoop> FindRepeatedLoops(const Program& program, const IssuedWor
     const std::vector<Repeat> repeats = FindRepeats(symbols, spans);
     if (repeats.empty()) break;
     const Repeat& chosen = chooser.Choose(repeats);
-    FoundLoop loop = {.steps = StepsAround(chosen.marks, symbols, spans, Marks::kRepeated)};
+    FoundLoop loop = {
+        .steps = StepsAround(chosen.marks, symbols, spans, Marks::kRepeated, work.LastMargin())};
     const bool joins_runs =
         chooser.MayBeLayers(chosen) && JoinRunsAtTheirInputs(work, spans, loop.steps);
     spans = WithoutSteps(spans, loop.steps);

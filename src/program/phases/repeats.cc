@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "base/statistics.h"
@@ -126,11 +127,11 @@ bool KeepRuns(const std::vector<bool>& usual, Repeat& repeat) {
 }
 
 // How much of a step lies from its mark on: as much as repeats after the last mark of a run.
-Index FindTail(std::span<const Index> marks, Index period, const Symbols& symbols,
-               const IssueSpans& spans) {
+std::optional<Index> FindTail(std::span<const Index> marks, Index period, const Symbols& symbols,
+                              const IssueSpans& spans, Index margin) {
   std::vector<Index> tails;
   SpanCursor cursor(spans);
-  for (size_t at = 1; at < marks.size(); ++at) {
+  for (size_t at = 1; at < marks.size() && marks[at] + period < margin; ++at) {
     const IssueSpan span = cursor.Around(marks[at]);
     const Index length = marks[at] - marks[at - 1];
     const bool goes_on = at + 1 < marks.size() && marks[at + 1] < span.last &&
@@ -143,7 +144,16 @@ Index FindTail(std::span<const Index> marks, Index period, const Symbols& symbol
     }
     tails.push_back(tail);
   }
-  return tails.empty() ? 1 : Quantile(tails, 0.5);
+  return tails.empty() ? std::nullopt : std::optional(Quantile(tails, 0.5));
+}
+
+// The same by the loop's start: all but what repeats before the first mark.
+Index FindTailByStart(std::span<const Index> marks, Index period, const Symbols& symbols) {
+  Index head = 0;
+  while (head + 1 < period && head < marks[0] &&
+         symbols[marks[0] - head - 1] == symbols[marks[1] - head - 1])
+    ++head;
+  return period - head;
 }
 
 }  // namespace
@@ -179,9 +189,11 @@ std::vector<Repeat> FindRepeats(const Symbols& symbols, const IssueSpans& spans)
 }
 
 std::vector<FoundLoop::Step> StepsAround(std::span<const Index> marks, const Symbols& symbols,
-                                         const IssueSpans& spans, Marks kind) {
+                                         const IssueSpans& spans, Marks kind, Index margin) {
   const Index period = UsualDistance(marks, spans);
-  const Index tail = FindTail(marks, period, symbols, spans);
+  const bool goes_on = kind == Marks::kRepeated && period > 0 && marks.back() + period >= margin;
+  const Index tail = FindTail(marks, period, symbols, spans, margin)
+                         .value_or(goes_on ? FindTailByStart(marks, period, symbols) : 1);
   std::vector<FoundLoop::Step> steps;
   steps.reserve(marks.size());
   SpanCursor cursor(spans);

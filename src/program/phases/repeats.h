@@ -28,8 +28,8 @@ enum class Marks : uint8_t { kDeclared, kRepeated };
 
 // A step for each of `marks`, which lie within `spans`. A mark may be anywhere in its step, so the
 // steps are cut where the loop's runs end. What a step has beyond the usual length is left out,
-// and with declared marks only if it has twice that length.
+// and with declared marks only if it has twice that length. A run that reaches `margin` has no end.
 std::vector<FoundLoop::Step> StepsAround(std::span<const Index> marks, const Symbols& symbols,
-                                         const IssueSpans& spans, Marks kind);
+                                         const IssueSpans& spans, Marks kind, Index margin);
 
 }  // namespace traceanalyze

@@ -17,7 +17,7 @@ struct Collectives {
   Matching matching;
   std::vector<OpIndex> early;  // Sorted: those that began before the last of their meeting.
 
-  bool empty() const { return ops.empty(); }
+  bool empty() const { return exchanges.series.empty(); }
 };
 
 Collectives FindCollectives(const Trace& trace, const Meanings& meanings);

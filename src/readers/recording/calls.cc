@@ -29,7 +29,7 @@ void RecordedCalls::Take(const format::CallRecord& record, StackIndex stack) {
   if (record.stream != 0 || (is_on_context && record.context != 0)) {
     held.call.stream = definitions_.StreamOf(record);
   }
-  if (name.kind == CallKind::kLaunch && record.result == 0) {
+  if (name.kind == CallKind::kLaunch && record.result == 0 && builder_.Owns(held.call.time.start)) {
     launch_times_.push_back(held.call.time.start);
   }
 

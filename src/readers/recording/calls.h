@@ -29,7 +29,7 @@ class RecordedCalls {
 
   void Take(const format::CallRecord& record, StackIndex stack);
 
-  // Returns how many kernels the calls launched outside graphs.
+  // Returns how many kernels the calls launched outside graphs, in the segment's own time.
   uint64_t Finish();
 
  private:

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <deque>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -8,6 +11,7 @@
 #include <vector>
 
 #include "format/chunks.h"
+#include "symbols/recorded_stacks.h"
 
 namespace traceanalyze {
 
@@ -29,6 +33,16 @@ class RecordingFile {
   // Takes in the part that continues it, so that the two read as one file.
   void Join(const RecordingFile& next);
 
+  // Readies it to be read in parts, again and again: indexes the chunks that were written without
+  // an index, and takes into memory what every part needs.
+  void Catalog();
+  // After that, a copy in which indexes stand in for the chunks that are not wanted.
+  RecordingFile Only(const std::function<bool(format::ChunkKind, Interval)>& is_wanted) const;
+  // The last time in all chunks that indexes stand in for.
+  Nanos latest_unread() const { return std::max(contents_.latest_passed_over, latest_left_out_); }
+  // The pages that were read no longer count as the process's memory, until they are read again.
+  void ReleasePages() const;
+
   // Calls `visit` with a format::Decoder at each record in chunks of that kind. Returns how many
   // chunks held bytes that were no record.
   template <typename Visit>
@@ -45,15 +59,39 @@ class RecordingFile {
 
   // The UUIDs of the devices that the process could see.
   std::vector<std::string> DeviceUuids() const;
+  bool IsDeep() const;
+  RecordedStacks Stacks() const;
 
  private:
+  struct Mapping {
+    std::shared_ptr<void> start;
+    size_t size = 0;
+  };
+  // What Catalog keeps, which copies share.
+  struct Catalogued {
+    std::deque<std::string> payloads;
+    RecordedStacks stacks;
+  };
+
   std::string_view Map();
 
   std::filesystem::path path_;
-  std::vector<std::shared_ptr<void>> mappings_;
+  std::vector<Mapping> mappings_;
+  std::shared_ptr<const Catalogued> catalogued_;
+  bool is_joined_ = false;
+  Nanos latest_left_out_ = 0;
   std::optional<format::PartRecord> part_;
   format::FileContents contents_;
   std::optional<format::Ending> ending_;
 };
+
+// Gives a file with the chunks that are wanted. Throws Error.
+using RecordingOpener =
+    std::function<RecordingFile(const std::filesystem::path&, const format::SpanFilter&)>;
+
+inline RecordingFile OpenRecordingFile(const std::filesystem::path& path,
+                                       const format::SpanFilter& is_wanted) {
+  return RecordingFile(path, is_wanted);
+}
 
 }  // namespace traceanalyze

@@ -104,7 +104,8 @@ class ProcessReader {
         break;
       case RecordType::kKernel: {
         const auto kernel = record.As<format::KernelRecord>();
-        kernels_ += uint64_t{kernel.placement.graph_node == 0 && !IsTooOld(kernel.start)};
+        kernels_ += uint64_t{kernel.placement.graph_node == 0 && !IsTooOld(kernel.start) &&
+                             builder_.Owns(TimeOf(kernel).start)};
         AddOp(kernel, Op{.name = definitions_.KernelName(kernel.name),
                          .count = Saturated<uint32_t>(kernel.blocks),
                          .threads_per_block = Saturated<uint16_t>(kernel.threads_per_block),
@@ -139,7 +140,10 @@ class ProcessReader {
       const auto loss = record.As<format::LossRecord>();
       dropped_ += Saturated<uint32_t>(loss.dropped);
       unfinished_ += Saturated<uint32_t>(loss.unfinished);
-      builder_.losses()[Loss::kMalformedRecords] += Saturated<uint32_t>(loss.malformed);
+      // Every segment meets this record, and their counts of malformed ones are added up.
+      if (builder_.segment().IsFirst()) {
+        builder_.losses()[Loss::kMalformedRecords] += Saturated<uint32_t>(loss.malformed);
+      }
     }
   }
 
@@ -198,7 +202,7 @@ class ProcessReader {
 
   // A range that never ended runs to the end of the recording.
   void AddRanges() {
-    const Nanos last_time = std::max(last_time_, file_.contents().latest_passed_over);
+    const Nanos last_time = std::max(last_time_, file_.latest_unread());
     for (const format::RangeStartRecord& range : range_starts_) {
       const auto end = range_ends_.find(range.id);
       const bool still_allows =
@@ -247,11 +251,12 @@ class ProcessReader {
     losses[Loss::kDroppedRecords] += dropped_;
     losses[Loss::kUnfinishedRecords] += unfinished_;
 
-    // Every launch has a kernel, which shows losses that CUPTI does not own up to. A slice may
-    // have read the one and not the other.
+    // A slice may have read a launch and not its kernel.
     if (file_.contents().latest_passed_over > builder_.since()) launches = 0;
-    const uint64_t missing = launches - std::min(launches, kernels_ + dropped_ + unfinished_);
-    if (missing > 0 && definitions_.had_other_client()) ++losses[Loss::kDisplacedRecordings];
+    LaunchAudit& audit = builder_.topology().process(definitions_.process()).launches;
+    audit = {.without_kernel = static_cast<int64_t>(launches - kernels_),
+             .admitted = dropped_ + unfinished_,
+             .had_other_client = definitions_.had_other_client()};
     if (!file_.ending()) {
       ++losses[Loss::kCutOffFiles];
     } else if (file_.EndsWith(format::EndRecord::kStopped)) {
@@ -260,8 +265,9 @@ class ProcessReader {
     } else if (file_.contents().damaged_chunks == 0) {
       const bool may_yet_come = file_.EndsWith(format::EndRecord::kPause) ||
                                 file_.EndsWith(format::EndRecord::kContinued);
-      losses[may_yet_come ? Loss::kUnfinishedRecords : Loss::kDroppedRecords] += missing;
+      audit.loss = may_yet_come ? Loss::kUnfinishedRecords : Loss::kDroppedRecords;
     }
+    if (!builder_.segment().IsPart()) audit.CountInto(losses);
   }
 
   const RecordingFile& file_;

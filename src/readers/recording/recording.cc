@@ -27,21 +27,23 @@ InputError WhyNoRecords(const InputFile& file) {
 
 // A survey needs only a file's first and last times. Brief calls count for neither, so it reads a
 // little more than the outermost chunks.
-format::SpanFilter EndsOf(const InputFile& input) {
+format::SpanFilter EndsOf(const InputFile& input, Nanos since, const RecordingOpener& open) {
   Nanos first_end = kLatestTime;
   Nanos last_start = 0;
-  const RecordingFile indexes_alone(input.path, [&](Interval span) {
-    first_end = std::min(first_end, span.end);
+  open(input.path, [&](Interval span) {
+    if (span.start >= since) first_end = std::min(first_end, span.end);
     last_start = std::max(last_start, span.start);
     return false;
   });
   return [=](Interval span) {
-    return span.start - kSecond <= first_end || span.end >= last_start - kSecond;
+    return span.end >= since &&
+           (span.start - kSecond <= first_end || span.end >= last_start - kSecond);
   };
 }
 
-format::SpanFilter ChunksWanted(const InputFile& input, const TraceBuilder& builder) {
-  if (builder.is_surveying()) return builder.since() > 0 ? format::SpanFilter() : EndsOf(input);
+format::SpanFilter ChunksWanted(const InputFile& input, const TraceBuilder& builder,
+                                const RecordingOpener& open) {
+  if (builder.is_surveying()) return EndsOf(input, builder.since(), open);
   return [wanted = builder.TimesWanted()](Interval span) {
     return span.end >= wanted.start && span.start <= wanted.end;
   };
@@ -71,8 +73,8 @@ void ReadRings(std::vector<RecordingFile> parts, TraceBuilder& builder) {
 
 }  // namespace
 
-void ReadRecording(const std::string& name, std::span<const InputFile> files,
-                   TraceBuilder& builder) {
+void ReadRecording(const std::string& name, std::span<const InputFile> files, TraceBuilder& builder,
+                   const RecordingOpener& open) {
   builder.BeginSource({.name = name,
                        .format = "recording",
                        .facts = {.stream_kinds = true,
@@ -87,7 +89,7 @@ void ReadRecording(const std::string& name, std::span<const InputFile> files,
   bool read_any = false;
   std::vector<RecordingFile> parts;
   for (const InputFile& input : files) {
-    RecordingFile file(input.path, ChunksWanted(input, builder));
+    RecordingFile file = open(input.path, ChunksWanted(input, builder, open));
     if (file.EndsWith(format::EndRecord::kNotStarted)) {
       const std::string reason(file.ending()->text);
       why_empty.emplace(input.name, "is empty, because recording could not start", reason);

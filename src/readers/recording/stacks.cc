@@ -14,7 +14,7 @@ ProcessStacks::ProcessStacks(const RecordingFile& file, TraceBuilder& builder) :
   // Only a damaged file has more, and it would multiply them by its number of nodes.
   constexpr size_t kMaxInlinedFrames = 64;
 
-  RecordedStacks recorded = ResolveStacks(file.path(), file.contents());
+  RecordedStacks recorded = file.Stacks();
   absl::flat_hash_map<uint64_t, std::vector<Index>> frames;  // The outermost first.
   for (auto& [id, frame] : recorded.frames) {
     frame.symbols.resize(std::clamp<size_t>(frame.symbols.size(), 1, kMaxInlinedFrames));

@@ -287,7 +287,14 @@ class TimelinePacker {
 
   std::string Caveat() const {
     std::string text;
-    if (quantum_ > 1) text = "Times are rounded to " + FormatDuration(quantum_) + ". ";
+    if (trace_.segment.with_margins != kAllTime) {
+      const Interval window = report_.program.scope.window;
+      text = absl::StrFormat(
+          "Only one segment is drawn, from %s to %s. The timeline's phases, step numbers, examples "
+          "and tables are of that time alone: choose another with --from and --to. ",
+          FormatMoment(window.start), FormatMoment(window.end));
+    }
+    if (quantum_ > 1) text += "Times are rounded to " + FormatDuration(quantum_) + ". ";
     const std::vector<bool>& in_scope = report_.program.scope.has_op;
     if (op_count() < static_cast<size_t>(std::count(in_scope.begin(), in_scope.end(), true))) {
       text += "Only the first " + FormatCount(op_count(), "operation") +

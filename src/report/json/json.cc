@@ -8,6 +8,7 @@
 #include "base/installation.h"
 #include "report/json/parts.h"
 #include "report/keys.h"
+#include "report/narrative/segments.h"
 
 namespace traceanalyze {
 namespace {
@@ -143,6 +144,10 @@ Json ReportJson(const Report& report) {
   };
   AddMembers(json, HostJson(diagnosis.host));
   json["collectives"] = CollectivesJson(report);
+  if (report.segmentation) {
+    json["segments"] = {{"count", report.segmentation->count},
+                        {"limits", SegmentSentences(report)}};
+  }
   return json;
 }
 

@@ -21,7 +21,8 @@ Json PatternJson(const Pattern& pattern, double strays) {
 }  // namespace
 
 Json WithPhaseWork(const Report& report, Json phases) {
-  const std::vector<PhaseWork> work = MeasurePhaseWork(report.program);
+  const std::vector<PhaseWork> work =
+      report.segmentation ? report.segmentation->work : MeasurePhaseWork(report.program);
   for (size_t phase = 0; phase < phases.size(); ++phase) {
     Json patterns = Json::object();
     for (size_t counter = 0; counter < kPatternKeys.size(); ++counter) {
@@ -40,6 +41,7 @@ Json WithPhaseWork(const Report& report, Json phases) {
 }
 
 Json CyclesJson(const Report& report) {
+  if (report.segmentation) return Json::array();
   return ListJson(MeasureCycles(report.program), [](const Cycle& cycle) {
     return Json{{"steps", cycle.steps},
                 {"median_ns", cycle.median_step},

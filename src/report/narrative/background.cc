@@ -12,6 +12,7 @@
 #include "report/narrative/job.h"
 #include "report/narrative/narrative.h"
 #include "report/narrative/phrases.h"
+#include "report/narrative/segments.h"
 
 namespace traceanalyze {
 namespace {
@@ -88,6 +89,7 @@ std::vector<Remark> Background(const Report& report) {
     return source.format == "recording" && source.facts.stacks;
   };
   add(!std::ranges::all_of(report.trace.sources, is_full), "Source", SourcePhrase(report));
+  AddRemark("Segments", absl::StrJoin(SegmentSentences(report), " "), remarks);
   for (const std::string& note : report.notes) AddRemark("Note", note, remarks);
   return remarks;
 }

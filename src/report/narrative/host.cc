@@ -197,7 +197,8 @@ std::vector<HostSection> HostSections(const Report& report, const std::vector<In
 
 std::string MissingSamplesSentence(const Report& report) {
   if (!report.diagnosis.host.matters) return "";
-  if (report.trace.host_samples.empty()) {
+  if (report.segmentation ? !report.segmentation->has_host_samples
+                          : report.trace.host_samples.empty()) {
     return report.diagnosis.verdict.kind != VerdictKind::kHost
                ? ""
                : "the trace has no samples of it. traceanalyze run records them, and names the "

@@ -151,14 +151,15 @@ std::vector<Party> PartiesOf(const Trace& trace, const Finding& finding) {
 }
 
 Story StoryOf(const Report& report, const Finding& finding, size_t most_places) {
-  Story story{.level = std::string(KeyOf(finding.severity)),
-              .rule = finding.rule,
-              .title = finding.title,
-              .impact = ImpactPhrase(report, finding),
-              .place_count = finding.sites.size(),
-              .example = finding.example,
-              .parties = PartiesOf(report.trace, finding),
-              .is_minor = finding.severity == Severity::kNote && !finding.cuts_latency};
+  Story story{
+      .level = std::string(KeyOf(finding.severity)),
+      .rule = finding.rule,
+      .title = finding.title,
+      .impact = ImpactPhrase(report, finding),
+      .place_count = finding.sites.size(),
+      .example = finding.example,
+      .parties = report.segmentation ? std::vector<Party>() : PartiesOf(report.trace, finding),
+      .is_minor = finding.severity == Severity::kNote && !finding.cuts_latency};
   for (const FindingSite& site : finding.sites) {
     if (story.places.size() == most_places) break;
     story.places.push_back(PlaceOf(report, finding, site));

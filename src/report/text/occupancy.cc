@@ -36,7 +36,7 @@ std::string Bars(const std::vector<Nanos>& busy, Nanos bin) {
 }
 
 std::string Cells(std::string_view name, const std::array<std::string, 4>& cells) {
-  return "  " + PadRight(name, 12) + PadLeft(cells[0], 5) + PadLeft(cells[1], 9) +
+  return "  " + PadRight(name, 12) + PadLeft(cells[0], 5) + PadLeft(" " + cells[1], 9) +
          PadLeft(cells[2], 10) + PadLeft(cells[3], 10) + "  ";
 }
 

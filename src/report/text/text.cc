@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "report/narrative/narrative.h"
+#include "report/narrative/segments.h"
 #include "report/narrative/source_lines.h"
 #include "report/narrative/tables.h"
 #include "report/text/page.h"
@@ -101,11 +102,16 @@ void WriteStories(const std::vector<Story>& stories, const TextStyle& style, Pag
   }
 }
 
-// The phase of the first warning's largest saving, or else the longest loop.
+// The phase of the first warning's largest saving, or else the longest loop. A long recording is
+// shown a slice at a time.
 void WriteNextSteps(const Report& report, const std::vector<Story>& stories, Page& page) {
   page.Gap();
   if (!stories.empty() && !stories.front().is_minor) {
     page.Line({{"More: traceanalyze explain " + stories.front().rule}});
+  }
+  if (report.segmentation) {
+    const Interval time = report.segmentation->time_of_close_up;
+    return page.Paragraph({"Next: "}, {CommandLine(report, "show", SliceOptions(time))}, 2);
   }
   const Diagnosis& diagnosis = report.diagnosis;
   const auto warning =

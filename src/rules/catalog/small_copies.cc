@@ -109,6 +109,7 @@ void MergeCopies(const Evidence& evidence, Occurrences copies, Edit& edit) {
 void DescribeSmallCopies(const Evidence& evidence, Occurrences copies, const Occurrence& worst,
                          Finding& finding) {
   const auto runs = std::ranges::count(copies, kNone, &Occurrence::blocker);
+  finding.count_once_fixed = runs;
   finding.title =
       absl::StrFormat("%s could be merged into %s",
                       FormatCount(finding.count, "small copy", "small copies"), FormatNumber(runs));

@@ -25,6 +25,7 @@ uint64_t CountLaunches(const Program& program, const Phase& phase, Index step) {
        ++call) {
     if (is_bounded && call->time.start >= phase.steps[step + 1].issued) break;
     if (call->kind != CallKind::kLaunch || !program.scope.has_call[call - calls.begin()]) continue;
+    if (step == kNone && !program.trace.segment.Owns(*call)) continue;
     const OutlineCursor::Place place = cursor.PlaceOf(*call);
     launches += uint64_t{place.phase == index && (step == kNone || place.step == step)};
   }
@@ -94,11 +95,18 @@ std::optional<HostLead> FindLead(const Program& program, const Phase& phase, con
           FindLaunchLimit(program, phase, path, judged, recording)) {
     return HostLead{.launches = limit};
   }
+  std::optional<HostLead> lead = FindTopFunction(judged);
+  if (lead && judged.host.times.front().activity == Activity::kCopying)
+    lead->copying = AdviseOnCopying(program, path.host);
+  return lead;
+}
+
+std::optional<HostLead> FindTopFunction(const PhaseDiagnosis& judged) {
   // Time in CUDA's calls is told by their names.
-  if (judged.host.times.empty() || path[Part::kCall] > path[Part::kHost]) return std::nullopt;
+  if (judged.host.times.empty() || judged.spent[Part::kCall] > judged.spent[Part::kHost])
+    return std::nullopt;
   const HostTime& top = judged.host.times.front();
   HostLead lead;
-  if (top.activity == Activity::kCopying) lead.copying = AdviseOnCopying(program, path.host);
   for (const HostTime& time : judged.host.times) {
     if (time.activity == top.activity && time.where.function == top.where.function &&
         time.where.file == top.where.file &&

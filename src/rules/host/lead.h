@@ -12,6 +12,9 @@ namespace traceanalyze {
 std::optional<HostLead> FindLead(const Program& program, const Phase& phase, const PathTotals& path,
                                  const PhaseDiagnosis& judged, Nanos recording);
 
+// The last resort of that, which needs no trace.
+std::optional<HostLead> FindTopFunction(const PhaseDiagnosis& judged);
+
 // Whether the host made a loop's worst step much longer, by something that is not its usual work.
 bool HasItsOwnHostCause(const StepSummary& steps, const HostProfile& usual);
 

@@ -19,6 +19,8 @@ struct CalledFunction {
   Nanos duration = 0;
 };
 
+inline constexpr size_t kMostFunctionsWithin = 3;
+
 // The critical path's time in one activity, at one line.
 struct HostTime {
   Activity activity = Activity::kNative;

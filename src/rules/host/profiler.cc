@@ -14,7 +14,6 @@ constexpr uint64_t kFewestSamples = 20;
 // Below these shares of its own time or of the run, a faster host would not be noticed.
 constexpr double kLeastShare = 0.05;
 constexpr double kLeastShareOfTheRun = 0.02;
-constexpr size_t kMostFunctionsWithin = 3;
 
 // A function and a line in it. Several frames have one line, as several instructions do.
 using Line = std::tuple<StringId, StringId, StringId, uint32_t>;
@@ -59,6 +58,12 @@ struct TimeAtLine {
 
 }  // namespace
 
+void QualifyProfile(Nanos time, Nanos run, HostProfile& profile) {
+  profile.too_few_samples &= profile.samples < kFewestSamples;
+  profile.matters = Share(profile.duration, time) >= kLeastShare &&
+                    Share(profile.duration, run) >= kLeastShareOfTheRun;
+}
+
 HostProfile HostProfiler::ProfileOf(const PathTotals& path) const {
   std::map<std::tuple<Activity, HostState, Line>, TimeAtLine> lines;
   for (const auto& [doing, time] : path.host.times()) {
@@ -73,10 +78,9 @@ HostProfile HostProfiler::ProfileOf(const PathTotals& path) const {
     line.gil_holders.Add(trace_, places_.Of(doing.gil_holder).users, time);
   }
 
-  HostProfile profile = {
-      .duration = path.blameless[static_cast<size_t>(Part::kHost)],
-      .samples = path.host.samples(),
-      .too_few_samples = path.host.IsSampled() && path.host.samples() < kFewestSamples};
+  HostProfile profile = {.duration = path.blameless[static_cast<size_t>(Part::kHost)],
+                         .samples = path.host.samples(),
+                         .too_few_samples = path.host.IsSampled()};
   for (const auto& [key, line] : lines) {
     if (line.duration == 0) continue;
     HostTime& time = profile.times.emplace_back(
@@ -90,8 +94,7 @@ HostProfile HostProfiler::ProfileOf(const PathTotals& path) const {
     }
   }
   std::ranges::stable_sort(profile.times, std::greater(), &HostTime::duration);
-  profile.matters = Share(profile.duration, path.duration()) >= kLeastShare &&
-                    Share(profile.duration, run_) >= kLeastShareOfTheRun;
+  QualifyProfile(path.duration(), run_, profile);
   return profile;
 }
 

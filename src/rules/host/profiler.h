@@ -6,6 +6,10 @@
 
 namespace traceanalyze {
 
+// Says whether the profile of this much `time` matters, in a run of that length. One that rests on
+// chance has too few samples only while it has few.
+void QualifyProfile(Nanos time, Nanos run, HostProfile& profile);
+
 // Sums the critical path's host time by activity and by the user's line.
 class HostProfiler {
  public:

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "readers/read_trace.h"
+#include "readers/recording/file.h"
+#include "readers/survey.h"
+
+namespace traceanalyze {
+
+struct SegmentSize {
+  // At up to 200 bytes a record, an analysis of this many stays under 1 GiB.
+  uint64_t most_in_one_piece = 4'000'000;
+  // Dozens of a large model's steps, and little enough for several cores to hold one each.
+  uint64_t records = 1'000'000;
+};
+
+// A long recording, from which any segment can be read at the cost of that segment alone.
+class SegmentedRecording {
+ public:
+  // Nothing unless the inputs are long enough to be cut, and can be: they are all recordings, none
+  // is deep, and they share a clock. Throws Error for input that cannot be used.
+  static std::optional<SegmentedRecording> Open(std::span<const Input> inputs,
+                                                const ReadOptions& options, SegmentSize size);
+
+  size_t size() const { return segments_.size(); }
+
+  // Several threads may call this at once.
+  Trace Read(size_t index) const;
+
+ private:
+  SegmentedRecording(std::span<const Input> inputs, ReadOptions options);
+
+  bool FindClock(const RecordingOpener& open);
+  uint64_t OpenFiles(std::span<const std::filesystem::path> paths);
+  void Plan(SegmentSize size);
+
+  std::vector<Input> inputs_;
+  ReadOptions options_;
+  std::map<std::filesystem::path, RecordingFile> files_;
+  Survey survey_;
+  Nanos origin_ = 0;  // The recordings' time at the trace's start.
+  Nanos length_ = 0;
+  std::vector<Segment> segments_;
+};
+
+}  // namespace traceanalyze
