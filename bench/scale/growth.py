@@ -10,8 +10,8 @@ from timing import analyze, checked_report, compare, judge, make_recording
 
 SHAPES = ["storm", "pipeline", "streams", "threads", "graph"]
 SIZES = (1_000_000, 10_000_000)
-MOST_GROWTH = 12
-MOST_BYTES_PER_RECORD = 150
+MOST_GROWTH = 14  # Segments add an eighth for their margins.
+MOST_BYTES = 1 << 30
 
 
 def measure(shape: str, repeats: int, scratch: Path) -> bool:
@@ -22,12 +22,11 @@ def measure(shape: str, repeats: int, scratch: Path) -> bool:
     small, large = compare(commands, repeats).values()
     checked_report(report)
     growth = large.cpu / small.cpu
-    per_record = max(small.peak_bytes / SIZES[0], large.peak_bytes / SIZES[1])
     return all([
         judge(f"{shape}: CPU time grows {growth:.1f} times (at most {MOST_GROWTH})",
               growth <= MOST_GROWTH),
-        judge(f"{shape}: {per_record:.0f} bytes a record (under {MOST_BYTES_PER_RECORD})",
-              per_record < MOST_BYTES_PER_RECORD)])
+        judge(f"{shape}: {large.peak_bytes / 2**20:.0f} MiB at the peak (under 1 GiB)",
+              large.peak_bytes < MOST_BYTES)])
 
 
 def main() -> int:

@@ -13,8 +13,9 @@ traceanalyze_library(base
     large_vector.cc
     output.cc
     shell.cc
+    side_work.cc
     spelling.cc
     text.cc
     units.cc
-  LIBRARIES traceanalyze_quantity absl::str_format absl::strings PkgConfig::utf8proc)
+  LIBRARIES traceanalyze_quantity absl::str_format absl::strings PkgConfig::utf8proc Threads::Threads)
 target_compile_definitions(traceanalyze_base PRIVATE TRACEANALYZE_VERSION="${PROJECT_VERSION}")

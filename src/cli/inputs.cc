@@ -5,19 +5,22 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/side_work.h"
 #include "calibration/matching.h"
 #include "cli/progress.h"
 #include "cli/quantities.h"
 #include "program/host/result_waits.h"
 #include "program/ranks/collectives.h"
 #include "readers/segmented_recording.h"
-#include "segments/in_order.h"
 
 namespace traceanalyze {
 namespace {
 
 // A chunk holds several thousand, and is read whole.
 constexpr uint64_t kSmallestSegment = 1000;
+
+// With their margins, a million records take up to 180 MB, and all must stay under 1 GiB.
+constexpr uint64_t kMostRecordsAtOnce = 5'000'000;
 
 std::vector<std::filesystem::path> PathsOfFiles(std::span<const Input> inputs) {
   std::vector<std::filesystem::path> files;
@@ -102,8 +105,7 @@ std::optional<Segments> Inputs::Split(std::span<const Input> inputs) const {
   }
   if (!opened) return std::nullopt;
   const auto recording = std::make_shared<const SegmentedRecording>(std::move(*opened));
-  const uint64_t most_at_once =
-      std::max<uint64_t>(1, SegmentSize().most_in_one_piece / size.records);
+  const uint64_t most_at_once = std::max<uint64_t>(1, kMostRecordsAtOnce / size.records);
   return Segments{.count = recording->size(),
                   .threads = threads_.value_or(std::min<uint64_t>(CountCores(), most_at_once)),
                   .read = [this, recording, files = PathsOfFiles(inputs)](size_t segment) {

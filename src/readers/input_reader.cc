@@ -180,6 +180,11 @@ void InputReader::ReadDatabase(const InputFile& file) {
     plain->second = CopyWithLogApplied(file, temporary_.NewFolder());
   }
   const Database database(plain->second, file.name);
+  // A call's row takes about 30 bytes, and an operation's twice that.
+  std::error_code gone;
+  if (const uintmax_t bytes = fs::file_size(plain->second, gone); !gone) {
+    builder_->Expect(bytes / 60, bytes / 30);
+  }
   if (IsNsysExport(database)) {
     ReadNsysExport(database, *builder_);
   } else if (IsNvprofDatabase(database)) {

@@ -110,9 +110,10 @@ uint64_t SegmentedRecording::OpenFiles(std::span<const std::filesystem::path> pa
   uint64_t records = 0;
   for (const std::filesystem::path& path : paths) {
     const auto [entry, is_new] = files_.try_emplace(path, path, is_wanted);
-    for (const format::ChunkView& chunk : entry->second.contents().chunks) {
-      if (is_new && !chunk.IsPassedOver()) records += chunk.records;
-    }
+    if (!is_new) continue;
+    using enum format::ChunkKind;
+    for (const auto kind : {kDefinitions, kEvents, kActivities})
+      records += entry->second.CountRecords(kind);
     entry->second.ReleasePages();
   }
   return records;

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "base/side_work.h"
 #include "report/rule_pages.h"
 
 namespace traceanalyze {
@@ -41,9 +42,13 @@ const Process* Report::SoleRank() const {
 }
 
 Report MakeReport(Program program, const DiagnosisOptions& options) {
-  DiagnosedTrace diagnosed = Diagnose(program, options);
-  std::vector<Hazard> hazards = FindHazards(program, &diagnosed.diagnosis.excused);
   const Trace& trace = program.trace;
+  std::vector<Excused> excused;
+  SideWork<std::vector<Hazard>> races(SuitsTwoThreads(trace),
+                                      [&] { return FindHazards(program, &excused); });
+  DiagnosedTrace diagnosed = Diagnose(program, options);
+  std::vector<Hazard> hazards = races.Get();
+  std::ranges::move(excused, std::back_inserter(diagnosed.diagnosis.excused));
   std::vector<std::string> notes = trace.notes;
   std::ranges::move(ListUncheckedRaces(program), std::back_inserter(notes));
   std::ranges::move(ListUnknownAllowances(trace), std::back_inserter(notes));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/side_work.h"
 #include "rules/assumptions.h"
 #include "rules/confidence.h"
 #include "rules/explain_ops.h"
@@ -26,6 +27,12 @@ Scenario FixingWarnings(std::span<const Fault> faults, std::span<const Finding> 
     scenario.inferred |= findings[fault].inferred;
   }
   return scenario;
+}
+
+std::vector<Scenario> EachAlone(std::span<const Fault> faults) {
+  std::vector<Scenario> scenarios;
+  for (const Fault& fault : faults) scenarios.push_back({{fault}});
+  return scenarios;
 }
 
 void Obey(const Ruling& ruling, std::span<Finding> findings) {
@@ -54,19 +61,37 @@ std::vector<Nanos> PhaseTimes(const Program& program) {
 
 }  // namespace
 
+bool SuitsTwoThreads(const Trace& trace) {
+  const size_t records = trace.ops.size() + trace.calls.size();
+  return records >= 20'000 && records <= 4'000'000 && !trace.segment.IsPart();
+}
+
 DiagnosedTrace Diagnose(const Program& program, const DiagnosisOptions& options) {
   const Assumptions assumptions = ParseAssumptions(options.assumptions);
   if (assumptions.is_paced && !program.trace.segment.IsPart())
     RequireALoop(program.outline.LongestLoop());
   const RunModel model(program);
   const Evidence evidence(model, Searched::kWork);
+  const bool has_helper = SuitsTwoThreads(program.trace);
+  SideWork<std::vector<std::vector<Occurrence>>> found(has_helper,
+                                                       [&] { return FindOccurrences(evidence); });
   Forecaster forecaster(evidence, assumptions.is_paced);
-  const Faults faults(evidence, forecaster, options.warning_share);
-  Blame blame(evidence, faults.all());
-  const PhasePaths paths = TracePhasePaths(blame, program, options.focus);
-  blame.ForgetThePath();  // Memory is tightest during the replays.
+  const Faults faults(evidence, found.Get(), forecaster, options.warning_share);
+
+  std::optional<Blame> blame;
+  PhasePaths paths;
+  const auto trace_paths = [&] {
+    paths = TracePhasePaths(blame.emplace(evidence, faults.all()), program, options.focus);
+    blame->ForgetThePath();  // Memory is tightest during the replays.
+  };
+  // A replay that is far off is reason enough to predict nothing.
+  if (has_helper && !FindReplayDoubt(forecaster.check(), 0)) {
+    forecaster.ReplayAhead(EachAlone(faults.all()), JointScenarios(faults.judged()), trace_paths);
+  } else {
+    trace_paths();
+  }
   const bool is_segment = program.trace.segment.IsPart();
-  forecaster.Calibrate(is_segment
+  forecaster.set_doubt(is_segment
                            ? options.ruling.doubt
                            : FindReplayDoubt(forecaster.check(), paths.work.UnexplainedShare()));
 
@@ -76,7 +101,7 @@ DiagnosedTrace Diagnose(const Program& program, const DiagnosisOptions& options)
   for (size_t fault = 0; fault < faults.all().size(); ++fault) {
     Finding finding = MakeFinding(evidence, faults.all()[fault], forecaster);
     finding.critical_path =
-        paths.window.caused[fault] + paths.window.staged[fault] + blame.HostTimeOf(fault);
+        paths.window.caused[fault] + paths.window.staged[fault] + blame->HostTimeOf(fault);
     (fault < faults.judged().size() ? diagnosis.findings : diagnosis.setup_findings)
         .push_back(std::move(finding));
   }
@@ -86,6 +111,7 @@ DiagnosedTrace Diagnose(const Program& program, const DiagnosisOptions& options)
   WeighLatencies(PacedLatencies(program, forecaster), options.warning_share, diagnosis.findings);
   if (is_segment) Obey(options.ruling, diagnosis.findings);
   const Scenario fixed = FixingWarnings(faults.judged(), diagnosis.findings);
+  if (has_helper && !forecaster.doubt()) forecaster.ReplayAhead({&fixed, 1}, {}, [] {});
   diagnosis.fixed_saving = forecaster.ExpectedSaving(fixed).value_or(0);
   diagnosis.doubt = forecaster.doubt();
   PredictDurations(evidence, faults.judged(), forecaster, diagnosis);
@@ -99,7 +125,7 @@ DiagnosedTrace Diagnose(const Program& program, const DiagnosisOptions& options)
   }
   PutLargestFirst(diagnosis.setup_findings);
 
-  PhaseJudge(evidence, blame, paths, forecaster, fixed, options.warning_share)
+  PhaseJudge(evidence, *blame, paths, forecaster, fixed, options.warning_share)
       .Judge(options.focus, diagnosis);
   diagnosis.excused = faults.excused();
   diagnosis.long_calls = FindLongCalls(evidence);

@@ -51,6 +51,10 @@ struct DiagnosedTrace {
   std::vector<OpIndex> awaited;  // For each call, the operation that it last waited for, or kNone.
 };
 
+// Whether to analyze a trace on two threads. A small one is done before the second could help, a
+// huge one has no memory for two replays, and beside a segment, other segments have the cores.
+bool SuitsTwoThreads(const Trace& trace);
+
 // Explains every wait, applies the rules and replays their fixes. Throws Error for an assumption
 // that cannot hold.
 DiagnosedTrace Diagnose(const Program& program, const DiagnosisOptions& options);

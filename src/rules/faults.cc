@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "rules/verdict.h"
 
@@ -17,15 +18,23 @@ bool MayMatter(const Fault& fault, double least) {
 
 }  // namespace
 
-std::vector<Occurrence>& Faults::Find(const Rule& rule, const Evidence& evidence) {
-  std::vector<Occurrence>& found = occurrences_.emplace_back(rule.find(evidence));
+std::vector<std::vector<Occurrence>> FindOccurrences(const Evidence& evidence) {
+  std::vector<std::vector<Occurrence>> found;
+  for (const Rule* rule : AllRules()) found.push_back(rule->find(evidence));
+  return found;
+}
+
+std::vector<Occurrence>& Faults::Keep(const Rule& rule, const Evidence& evidence,
+                                      std::vector<Occurrence> all) {
+  std::vector<Occurrence>& found = occurrences_.emplace_back(std::move(all));
   std::erase_if(found, [&](const Occurrence& occurrence) {
     return allowances_.Excuse(rule.name, CallToShow(evidence, occurrence));
   });
   return found;
 }
 
-Faults::Faults(const Evidence& work, const Forecaster& forecaster, double least_share)
+Faults::Faults(const Evidence& work, std::vector<std::vector<Occurrence>> in_work,
+               const Forecaster& forecaster, double least_share)
     : allowances_(work.program) {
   const Nanos run = work.program.RunTime();
   std::optional<Evidence> outer;
@@ -35,10 +44,11 @@ Faults::Faults(const Evidence& work, const Forecaster& forecaster, double least_
   }
 
   std::vector<Fault> noted;
-  for (const Rule* rule : AllRules()) {
-    std::vector<Occurrence>& found = Find(*rule, work);
+  for (size_t index = 0; index < in_work.size(); ++index) {
+    const Rule* rule = AllRules()[index];
+    std::vector<Occurrence>& found = Keep(*rule, work, std::move(in_work[index]));
     if (outer && !rule->belongs_in_set_up) {
-      const Fault apart = {rule, Find(*rule, *outer)};
+      const Fault apart = {rule, Keep(*rule, *outer, rule->find(*outer))};
       const double share = !MayMatter(apart, least_share * static_cast<double>(run))
                                ? 0
                                : Share(forecaster.ExpectedSaving({{apart}}).value_or(0), run);

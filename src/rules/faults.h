@@ -9,11 +9,15 @@
 
 namespace traceanalyze {
 
+// What each of AllRules finds, excused or not.
+std::vector<std::vector<Occurrence>> FindOccurrences(const Evidence& evidence);
+
 // What the rules find in every phase, less what the program excuses.
 class Faults {
  public:
   // A fault in set-up or teardown is kept only if its fix saves `least_share` of the run.
-  Faults(const Evidence& work, const Forecaster& forecaster, double least_share);
+  Faults(const Evidence& work, std::vector<std::vector<Occurrence>> in_work,
+         const Forecaster& forecaster, double least_share);
 
   // Those that are judged come first. The rest are of set-up and teardown, and are only noted.
   std::span<const Fault> all() const { return faults_; }
@@ -21,7 +25,8 @@ class Faults {
   const std::vector<Excused>& excused() const { return allowances_.excused(); }
 
  private:
-  std::vector<Occurrence>& Find(const Rule& rule, const Evidence& evidence);
+  std::vector<Occurrence>& Keep(const Rule& rule, const Evidence& evidence,
+                                std::vector<Occurrence> all);
 
   Allowances allowances_;
   std::deque<std::vector<Occurrence>> occurrences_;

@@ -5,10 +5,12 @@
 #include <absl/strings/string_view.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <type_traits>
 #include <utility>
 
+#include "base/side_work.h"
 #include "base/units.h"
 #include "rules/verdict.h"
 
@@ -68,6 +70,7 @@ Forecaster::Forecaster(const Evidence& evidence, bool assumes_paced)
   baseline_ = model.slowed_by_recording.empty() && !call_costs_ && !keeps_pace
                   ? unchanged_
                   : TimeUnchanged(EditFor({}));
+  if (DependsOnLink(evidence)) variants_ = {Pessimistic, Optimistic};
 }
 
 Pacing Forecaster::PacingOf(Index phase) const {
@@ -109,15 +112,6 @@ ReplayedTimes Forecaster::TimeUnchanged(const Edit& edit) const {
   return clock_.Time(edit).value_or(ReplayedTimes{});
 }
 
-void Forecaster::Calibrate(std::optional<std::string> doubt) {
-  doubt_ = std::move(doubt);
-  if (!doubt_ && DependsOnLink(evidence_)) {
-    for (const LinkVariant variant : {Pessimistic, Optimistic}) {
-      variants_.emplace_back(variant, TimeUnchanged(EditFor({}, variant)).window);
-    }
-  }
-}
-
 std::optional<ReplayedTimes> Forecaster::AddedByRecording() const {
   if (!call_costs_ || doubt_) return std::nullopt;
   ReplayedTimes added = unchanged_;
@@ -144,12 +138,7 @@ Edit Forecaster::EditFor(const Scenario& scenario, LinkVariant variant) const {
   return edit;
 }
 
-Forecaster::Outcome Forecaster::OutcomeOf(const Scenario& scenario, LinkVariant variant) const {
-  const auto replay = [&] {
-    const Edit edit = EditFor(scenario, variant);
-    return Outcome{clock_.Time(edit), variant == nullptr && edit.TouchesInference(evidence_.graph)};
-  };
-  if (scenario.reshape) return replay();
+Forecaster::Question Forecaster::QuestionOf(const Scenario& scenario, LinkVariant variant) {
   Question question = {{}, variant};
   for (const Fault& fault : scenario.fixes) {
     static_assert(std::has_unique_object_representations_v<Occurrence>);
@@ -157,9 +146,58 @@ Forecaster::Outcome Forecaster::OutcomeOf(const Scenario& scenario, LinkVariant 
                                   fault.occurrences.size_bytes());
     question.first.emplace_back(fault.rule, absl::HashOf(bytes));
   }
-  const auto [answer, is_new] = answers_.try_emplace(std::move(question));
-  if (is_new) answer->second = replay();
+  return question;
+}
+
+Forecaster::Outcome Forecaster::Replayed(const Scenario& scenario, LinkVariant variant) const {
+  const Edit edit = EditFor(scenario, variant);
+  return {clock_.Time(edit), variant == nullptr && edit.TouchesInference(evidence_.graph)};
+}
+
+Forecaster::Outcome Forecaster::OutcomeOf(const Scenario& scenario, LinkVariant variant) const {
+  if (scenario.reshape) return Replayed(scenario, variant);
+  const auto [answer, is_new] = answers_.try_emplace(QuestionOf(scenario, variant));
+  if (is_new) answer->second = Replayed(scenario, variant);
   return answer->second;
+}
+
+void Forecaster::ReplayAhead(std::span<const Scenario> ranged, std::span<const Scenario> others,
+                             absl::FunctionRef<void()> meanwhile) const {
+  struct Job {
+    const Scenario* scenario;
+    LinkVariant variant;
+    Question question;
+    Outcome outcome;
+  };
+  std::vector<Job> jobs;
+  const auto plan = [&](const Scenario& scenario, LinkVariant variant) {
+    Question question = QuestionOf(scenario, variant);
+    if (answers_.contains(question) || std::ranges::count(jobs, question, &Job::question) > 0)
+      return;
+    jobs.push_back({&scenario, variant, std::move(question)});
+  };
+  const Scenario unchanged;
+  for (const Scenario& scenario : others) plan(scenario, nullptr);
+  for (const Scenario& scenario : ranged) {
+    if (scenario.fixes.empty()) continue;
+    plan(scenario, nullptr);
+    for (const LinkVariant variant : variants_) {
+      plan(scenario, variant);
+      plan(unchanged, variant);
+    }
+  }
+
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t job = next++; job < jobs.size(); job = next++) {
+      jobs[job].outcome = Replayed(*jobs[job].scenario, jobs[job].variant);
+    }
+  };
+  SideWork<void> helper(!jobs.empty(), work);
+  meanwhile();
+  work();
+  helper.Get();
+  for (Job& job : jobs) answers_.emplace(std::move(job.question), std::move(job.outcome));
 }
 
 std::optional<Nanos> Forecaster::ExpectedSaving(const Scenario& scenario) const {
@@ -197,7 +235,8 @@ bool Forecaster::TouchesInference(const Scenario& scenario) const {
 Estimate Forecaster::Spread(const Scenario& scenario, Nanos expected) const {
   Estimate estimate = {expected, expected, expected};
   if (scenario.fixes.empty() && !scenario.reshape) return estimate;
-  for (const auto& [variant, unchanged] : variants_) {
+  for (const LinkVariant variant : variants_) {
+    const Nanos unchanged = OutcomeOf({}, variant).times.value_or(ReplayedTimes()).window;
     const std::optional<ReplayedTimes> times = OutcomeOf(scenario, variant).times;
     const Nanos saving = times ? unchanged - times->window : 0;
     estimate.low = std::min(estimate.low, saving);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/functional/function_ref.h>
 
 #include <functional>
 #include <optional>
@@ -35,7 +36,7 @@ class Forecaster {
   Forecaster(const Evidence& evidence, bool assumes_paced);
 
   // Must come before any prediction.
-  void Calibrate(std::optional<std::string> doubt);
+  void set_doubt(std::optional<std::string> doubt) { doubt_ = std::move(doubt); }
 
   Pacing PacingOf(Index phase) const;
   // From the first call of a loop's median step to the end of its work, unrecorded.
@@ -48,6 +49,11 @@ class Forecaster {
   std::optional<ReplayedTimes> AddedByRecording() const;
 
   Edit EditFor(const Scenario& scenario) const;
+
+  // Makes the replays that predicting these will ask for, on two threads and beside `meanwhile`,
+  // which must not use this object. `ranged` are to have a range too.
+  void ReplayAhead(std::span<const Scenario> ranged, std::span<const Scenario> others,
+                   absl::FunctionRef<void()> meanwhile) const;
 
   // Negative if the scenario is slower. Nothing if its work would wait for itself.
   std::optional<Nanos> ExpectedSaving(const Scenario& scenario) const;
@@ -71,6 +77,7 @@ class Forecaster {
 
   void KeepPace(Edit& edit) const;
   Edit EditFor(const Scenario& scenario, LinkVariant variant) const;
+  Outcome Replayed(const Scenario& scenario, LinkVariant variant) const;
   Outcome OutcomeOf(const Scenario& scenario, LinkVariant variant) const;
   ReplayedTimes TimeUnchanged(const Edit& edit) const;
   Estimate Spread(const Scenario& scenario, Nanos expected) const;
@@ -86,12 +93,12 @@ class Forecaster {
   ReplayedTimes unchanged_;
   ReplayedTimes baseline_;  // The replay without the recorder, and with no other change.
   std::optional<std::string> doubt_;
-  // The unchanged replay with each variant of the link. Empty if the link hardly matters.
-  std::vector<std::pair<LinkVariant, Nanos>> variants_;
+  std::vector<LinkVariant> variants_;  // Empty if the link hardly matters.
 
   // Findings, joint savings and the verdict ask for many of the same replays. A fix is known by
   // its rule and a hash of its occurrences.
   using Question = std::pair<std::vector<std::pair<const Rule*, size_t>>, LinkVariant>;
+  static Question QuestionOf(const Scenario& scenario, LinkVariant variant);
   mutable absl::flat_hash_map<Question, Outcome> answers_;
 };
 

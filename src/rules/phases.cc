@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/side_work.h"
 #include "rules/focus.h"
 #include "rules/host/lead.h"
 #include "rules/step_summary.h"
@@ -75,6 +76,10 @@ PhaseJudge::PhaseJudge(const Evidence& evidence, const Blame& blame, const Phase
       host_(program_) {}
 
 void PhaseJudge::Judge(const FocusChoice& focus, Diagnosis& diagnosis) const {
+  const bool is_one_phase =
+      program_.outline.phases.size() == 1 && program_.outline.uncaptured.duration() == 0;
+  SideWork<Occupancy> of_window(!is_one_phase && SuitsTwoThreads(program_.trace),
+                                [&] { return MeasureOccupancy(program_.trace, program_.scope); });
   const std::vector<std::vector<OpIndex>> ops = OpsOfEachPhase(program_);
   const std::optional<ReplayedTimes> added = forecaster_.AddedByRecording();
   for (Index index = 0; index < ops.size(); ++index) {
@@ -85,9 +90,7 @@ void PhaseJudge::Judge(const FocusChoice& focus, Diagnosis& diagnosis) const {
                                         : added->phases[index]);
     phase.verdict = JudgePhase(diagnosis, index, warning_share_);
   }
-  diagnosis.occupancy = ops.size() == 1 && program_.outline.uncaptured.duration() == 0
-                            ? diagnosis.phases.front().occupancy
-                            : MeasureOccupancy(program_.trace, program_.scope);
+  diagnosis.occupancy = is_one_phase ? diagnosis.phases.front().occupancy : of_window.Get();
   diagnosis.longest_loop = program_.outline.LongestLoop();
   diagnosis.spent = paths_.window;
   diagnosis.critical_path = blame_.BreakDown(paths_.window);

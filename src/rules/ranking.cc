@@ -34,6 +34,15 @@ Nanos SavingOfAllBut(std::span<const Fault> faults, std::span<const Finding> fin
 
 }  // namespace
 
+std::vector<Scenario> JointScenarios(std::span<const Fault> faults) {
+  if (faults.size() < 2) return {};
+  std::vector<Scenario> scenarios(faults.size() + 1, {{faults.begin(), faults.end()}});
+  for (size_t fault = 0; fault < faults.size(); ++fault) {
+    scenarios[fault].fixes.erase(scenarios[fault].fixes.begin() + fault);
+  }
+  return scenarios;
+}
+
 void GradeFinding(Nanos threshold, Finding& finding) {
   const Nanos weight = WeightOf(finding);
   finding.severity = weight > 0 && weight >= threshold ? Severity::kWarning : Severity::kNote;

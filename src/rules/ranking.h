@@ -9,6 +9,9 @@
 
 namespace traceanalyze {
 
+// All the faults together, and all but each one: what weighing them is sure to replay.
+std::vector<Scenario> JointScenarios(std::span<const Fault> faults);
+
 // Weighs the findings against each other, since faults mask one another: sets each one's joint
 // saving, its severity and the fixes that it needs. `findings` and `faults` correspond, and a
 // finding is a warning from `threshold`.

@@ -12,4 +12,4 @@ traceanalyze_library(segments
     recording_sum.cc
     summary.cc
     sums.cc
-  LIBRARIES traceanalyze_report Threads::Threads)
+  LIBRARIES traceanalyze_report)

@@ -1,23 +1,16 @@
 #include "segments/in_order.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <exception>
 #include <map>
 #include <mutex>
-#include <system_error>
 #include <thread>
 #include <utility>
 #include <vector>
 
-namespace traceanalyze {
+#include "base/side_work.h"
 
-size_t CountCores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
-  return std::max(1U, std::thread::hardware_concurrency());
-}
+namespace traceanalyze {
 
 void WorkInOrder(size_t count, size_t threads,
                  const std::function<std::function<void()>(size_t)>& work) {
@@ -50,11 +43,8 @@ void WorkInOrder(size_t count, size_t threads,
   };
 
   std::vector<std::jthread> others;
-  try {
-    while (others.size() + 1 < std::min(threads, count)) others.emplace_back(serve);
-  } catch (const std::system_error&) {
-    // Those that could be started do it all.
-  }
+  // Those that can be started do it all.
+  while (others.size() + 1 < std::min(threads, count)) others.push_back(StartOnAnotherCore(serve));
   serve();
   others.clear();
   if (failure) std::rethrow_exception(failure);

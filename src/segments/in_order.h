@@ -5,9 +5,6 @@
 
 namespace traceanalyze {
 
-// The cores that this process may run on.
-size_t CountCores();
-
 // Calls `work` for each number below `count`, on up to `threads` threads. What each returns is then
 // run, one at a time and in the numbers' order, so the result does not depend on the threads. That
 // includes which exception is thrown.

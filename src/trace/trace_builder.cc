@@ -78,6 +78,12 @@ void TraceBuilder::BeginSource(Source source) {
   if (slice_ && slice_->alignments.size() < clocks_.size()) slice_->alignments.emplace_back();
 }
 
+void TraceBuilder::Expect(uint64_t ops, uint64_t calls) {
+  if (surveying_) return;
+  ExpectRows(trace_.ops, ops);
+  ExpectRows(trace_.calls, calls);
+}
+
 void TraceBuilder::AddNote(std::string note) {
   if (std::ranges::find(trace_.notes, note) == trace_.notes.end()) {
     trace_.notes.push_back(std::move(note));

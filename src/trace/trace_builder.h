@@ -69,6 +69,9 @@ class TraceBuilder {
   // The time since 1970 at which this source's clock read zero. Unneeded if it counts from 1970.
   void SetEpoch(Nanos epoch) { clocks_.back().set_epoch(epoch); }
 
+  // Up to so many more of each may come. Growing the tables would copy them, again and again.
+  void Expect(uint64_t ops, uint64_t calls);
+
   const Limits& limits() const { return limits_; }
   TopologyBuilder& topology() { return topology_; }
   Losses& losses() { return trace_.losses; }

@@ -3,6 +3,7 @@ find_package(ZLIB REQUIRED)
 
 traceanalyze_test(readers
   SOURCES
+    database_test.cc
     imported_host_test.cc
     imports.cc
     index_test.cc

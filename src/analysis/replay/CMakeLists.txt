@@ -11,3 +11,5 @@ traceanalyze_library(replay
     servers.cc
     simulation.cc
   LIBRARIES traceanalyze_analysis traceanalyze_calibration traceanalyze_graph)
+# Half of an analysis is spent in the replay's loop, which gains from the inlining.
+target_compile_options(traceanalyze_replay PRIVATE $<$<CONFIG:Release>:-O3>)

@@ -41,8 +41,7 @@ std::optional<Interval> Servers::ServeAlone(NodeIndex node, Nanos ready) {
 
 std::optional<Servers::Completion> Servers::NextCompletion() {
   while (!events_.empty()) {
-    const Event event = events_.top();
-    events_.pop();
+    const Event event = events_.Pop();
     if (event.step() == Step::kArrive) {
       if (const auto done = Arrive(event.subject(), event.time())) return done;
       continue;
@@ -133,6 +132,7 @@ Servers::Completion Servers::Release(Index index, Nanos now) {
   Server& server = servers_[index];
   const NodeIndex node = std::exchange(server.running, kNone);
   server.free_at = now;
+  server.release.reset();
   if (!server.waiting.empty()) ScheduleChoice(index, now);
   if (edit_.IsDirect(node)) RetimeOpposite(index, now);
   return {node, {server.started, now + OverhangOf(node)}};
@@ -140,7 +140,7 @@ Servers::Completion Servers::Release(Index index, Nanos now) {
 
 void Servers::ScheduleChoice(Index index, Nanos now) {
   servers_[index].choosing = true;
-  events_.push({now + kChoiceDelay, Step::kChoose, index});
+  events_.Push({now + kChoiceDelay, Step::kChoose, index});
 }
 
 void Servers::Start(Index index, const Waiter& next) {
@@ -173,7 +173,8 @@ void Servers::Retime(Index index, Nanos now) {
     }
   }
   const auto time_left = static_cast<Nanos>(std::ceil(server.remaining / server.speed - 0.5));
-  events_.push({now + time_left, Step::kRelease, index, ++server.version});
+  if (std::exchange(server.release, now + time_left) == now + time_left) return;
+  events_.Push({now + time_left, Step::kRelease, index, ++server.version});
 }
 
 void Servers::RetimeOpposite(Index index, Nanos now) {

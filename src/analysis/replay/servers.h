@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/replay/edit.h"
+#include "analysis/replay/event_queue.h"
 
 namespace traceanalyze {
 
@@ -36,7 +37,7 @@ class Servers {
   // mixed with Submit.
   std::optional<Interval> ServeAlone(NodeIndex node, Nanos ready);
 
-  void Submit(NodeIndex node, Nanos ready) { events_.push({ready, Step::kArrive, node}); }
+  void Submit(NodeIndex node, Nanos ready) { events_.Push({ready, Step::kArrive, node}); }
 
   // Runs time on until an operation is done. Nothing once all that were submitted are.
   std::optional<Completion> NextCompletion();
@@ -47,6 +48,7 @@ class Servers {
   // Two words, since a replay spends much of its time on moving and comparing these.
   class Event {
    public:
+    Event() = default;
     Event(Nanos time, Step step, Index subject, uint32_t version = 0)
         : time_(time),
           rest_(static_cast<uint64_t>(step) << 62 | uint64_t{subject} << 31 | version) {}
@@ -59,15 +61,15 @@ class Servers {
     uint32_t version() const { return rest_ & kField; }
 
     bool operator>(const Event& other) const {
-      return time_ != other.time_ ? time_ > other.time_ : rest_ > other.rest_;
+      return time_ + Nanos{rest_ > other.rest_} > other.time_;  // With no branch.
     }
 
    private:
     // Any trace within the limits has far fewer nodes and retimings than this.
     static constexpr uint32_t kField = (1U << 31) - 1;
 
-    Nanos time_;
-    uint64_t rest_;
+    Nanos time_ = 0;
+    uint64_t rest_ = 0;
   };
 
   struct Waiter {
@@ -89,6 +91,7 @@ class Servers {
     double remaining = 0;
     double speed = 1;
     uint32_t version = 0;
+    std::optional<Nanos> release;  // As it is scheduled.
   };
 
   // The small kernels that one device is running.
@@ -122,7 +125,7 @@ class Servers {
   const Edit& edit_;
   std::vector<Server> servers_;
   std::vector<Crowd> crowds_;
-  std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
+  EventQueue<Event> events_;
 };
 
 }  // namespace traceanalyze

@@ -123,6 +123,14 @@ std::string_view RecordingFile::Map() {
   return {static_cast<const char*>(bytes), static_cast<size_t>(size)};
 }
 
+uint64_t RecordingFile::CountRecords(format::ChunkKind kind) const {
+  uint64_t records = 0;
+  for (const format::ChunkView& chunk : contents_.chunks) {
+    if (chunk.kind == kind && !chunk.IsPassedOver()) records += chunk.records;
+  }
+  return records;
+}
+
 std::vector<std::string> RecordingFile::DeviceUuids() const {
   std::vector<std::string> uuids;
   ForEachRecord(format::ChunkKind::kDefinitions, [&](const format::Decoder& record) {

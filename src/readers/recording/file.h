@@ -57,6 +57,8 @@ class RecordingFile {
     return malformed;
   }
 
+  uint64_t CountRecords(format::ChunkKind kind) const;  // In the chunks that will be read.
+
   // The UUIDs of the devices that the process could see.
   std::vector<std::string> DeviceUuids() const;
   bool IsDeep() const;

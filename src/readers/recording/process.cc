@@ -41,6 +41,8 @@ class ProcessReader {
   }
 
   void Read() {
+    builder_.Expect(file_.CountRecords(format::ChunkKind::kActivities),
+                    file_.CountRecords(format::ChunkKind::kEvents));
     builder_.losses()[Loss::kDamagedChunks] += file_.ForEachRecord(
         format::ChunkKind::kEvents, [&](const format::Decoder& record) { TakeEvent(record); });
     builder_.losses()[Loss::kDamagedChunks] +=

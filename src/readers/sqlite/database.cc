@@ -8,8 +8,10 @@
 #include <algorithm>
 #include <new>
 #include <span>
+#include <system_error>
 #include <utility>
 
+#include "base/side_work.h"
 #include "readers/input/input_error.h"
 
 namespace traceanalyze {
@@ -37,21 +39,26 @@ std::string_view BytesAt(sqlite3_stmt* statement, int position) {
   return BytesOf(sqlite3_column_value(statement, position));
 }
 
-constexpr char kCellsType[] = "cells";
+constexpr RowBatch::Cell kNullCell;
+constexpr char kBatchType[] = "batch";
 
-// The SQL function copy_row(cells, values...). One call for a row takes a third less time than
+// The SQL function copy_row(batch, values...). One call for a row takes a third less time than
 // asking the statement for each column.
 void CopyRow(sqlite3_context* context, int count, sqlite3_value** arguments) {
-  void* cells = count > 0 ? sqlite3_value_pointer(arguments[0], kCellsType) : nullptr;
-  if (cells == nullptr) return sqlite3_result_error(context, "its schema calls copy_row", -1);
-  auto* cell = static_cast<Column::Cell*>(cells);
+  auto* batch =
+      static_cast<RowBatch*>(count > 0 ? sqlite3_value_pointer(arguments[0], kBatchType) : nullptr);
+  if (batch == nullptr) return sqlite3_result_error(context, "its schema calls copy_row", -1);
   try {
     for (sqlite3_value* value : std::span(arguments + 1, count - 1)) {
       const int type = sqlite3_value_type(value);
-      cell->integer = type == SQLITE_NULL ? 0 : sqlite3_value_int64(value);
-      cell->is_number = type == SQLITE_INTEGER || type == SQLITE_FLOAT;
-      if (!cell->is_number) cell->bytes = type == SQLITE_NULL ? std::string_view() : BytesOf(value);
-      ++cell;
+      RowBatch::Cell& cell = batch->cells.emplace_back();
+      if (type == SQLITE_NULL) continue;
+      cell = {.integer = sqlite3_value_int64(value), .size = RowBatch::kNumber};
+      if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) continue;
+      const std::string_view bytes = BytesOf(value);
+      cell.start = batch->bytes.size();
+      cell.size = bytes.size();
+      batch->bytes += bytes;
     }
   } catch (const std::bad_alloc&) {
     sqlite3_result_error_nomem(context);
@@ -61,7 +68,7 @@ void CopyRow(sqlite3_context* context, int count, sqlite3_value** arguments) {
 }  // namespace
 
 Database::Database(const std::filesystem::path& file, std::filesystem::path origin)
-    : origin_(std::move(origin)), connection_(nullptr, sqlite3_close) {
+    : file_(file), origin_(std::move(origin)), connection_(nullptr, sqlite3_close) {
   sqlite3* connection = nullptr;
   const int status =
       sqlite3_open_v2(ImmutableUri(file).c_str(), &connection,
@@ -106,7 +113,78 @@ void Database::Fail() const {
                    "Copy it again, or export it again from the profiler.");
 }
 
-const Column::Cell Column::kAbsent;
+// Reads a whole table, or some stretches of it. SQLite takes four times as long for a row as its
+// reader does, so two of these read a long table ahead, each through a connection of its own.
+class RowFetcher {
+ public:
+  static constexpr int64_t kRowsInAStretch = 8192;  // Enough to repay starting a thread.
+
+  RowFetcher(const Database& database, const std::string& query)
+      : database_(database), statement_(database.Prepare(query)) {
+    sqlite3_bind_pointer(statement_.get(), 1, &ahead_, kBatchType, nullptr);
+  }
+
+  // The stretch that starts at row `first`, and each that starts `stride` rows later, up to `last`.
+  RowFetcher(const Database& database, const std::string& query, int64_t first, int64_t last,
+             int64_t stride)
+      : own_(std::in_place, database.file_, database.origin_),
+        database_(*own_),
+        statement_(database_.Prepare(query + " WHERE _rowid_ BETWEEN ?2 AND ?3")),
+        from_(first),
+        last_(last),
+        stride_(stride) {
+    sqlite3_bind_pointer(statement_.get(), 1, &ahead_, kBatchType, nullptr);
+    BeginStretch();
+    fetching_.emplace(true, [this] { Fetch(); });
+  }
+
+  bool is_done() const { return is_done_; }
+
+  void TakeBatch(RowBatch& batch) {
+    fetching_ ? fetching_->Get() : Fetch();
+    std::swap(batch, ahead_);
+    if (batch.ends_stretch) from_ += stride_;
+    is_done_ = batch.error || (batch.ends_stretch && (!own_ || from_ > last_));
+    if (is_done_ || !own_) return;
+    if (batch.ends_stretch) BeginStretch();
+    fetching_.emplace(true, [this] { Fetch(); });
+  }
+
+ private:
+  void BeginStretch() {
+    sqlite3_reset(statement_.get());
+    sqlite3_bind_int64(statement_.get(), 2, from_);
+    sqlite3_bind_int64(statement_.get(), 3, from_ + kRowsInAStretch - 1);
+  }
+
+  void Fetch() {
+    constexpr size_t kMostBytes = 1 << 20;  // A row has under 1 GB more, so offsets fit 32 bits.
+    ahead_.cells.clear();
+    ahead_.bytes.clear();
+    ahead_.ends_stretch = false;
+    try {
+      for (int64_t rows = 0;
+           !ahead_.ends_stretch && rows <= kRowsInAStretch && ahead_.bytes.size() < kMostBytes;
+           ++rows) {
+        ahead_.ends_stretch = !database_.Step(statement_.get());
+      }
+    } catch (...) {
+      ahead_.error = std::current_exception();
+    }
+  }
+
+  std::optional<Database> own_;
+  const Database& database_;
+  Database::Statement statement_;
+  int64_t from_ = 0;
+  int64_t last_ = 0;
+  int64_t stride_ = 0;
+  bool is_done_ = false;
+  RowBatch ahead_;
+  std::optional<SideWork<void>> fetching_;
+};
+
+const Column::Row Column::kAbsent = {.cells = &kNullCell};
 
 // Table and column names come from the readers, never from the file, so they need no escaping.
 Rows::Rows(const Database& database, std::string table)
@@ -115,15 +193,16 @@ Rows::Rows(const Database& database, std::string table)
   // This leaves out computed columns.
   const Database::Statement columns = database.Prepare("PRAGMA table_info(" + table_ + ")");
   while (database.Step(columns.get())) present_.emplace(BytesAt(columns.get(), 1));
-  cells_.resize(present_.size());
 }
 
+Rows::~Rows() = default;
+
 Column Rows::operator[](std::string_view column) {
-  if (!present_.contains(column)) return Column(Column::kAbsent);
+  if (!present_.contains(column)) return {Column::kAbsent, 0};
   const std::string quoted = absl::StrFormat("[%s]", column);
   const size_t position = std::ranges::find(selected_, quoted) - selected_.begin();
   if (position == selected_.size()) selected_.push_back(quoted);
-  return Column(cells_[position]);
+  return {row_, position};
 }
 
 Column Rows::Required(std::string_view column) {
@@ -135,14 +214,47 @@ Column Rows::Required(std::string_view column) {
   return (*this)[column];
 }
 
-bool Rows::Next() {
-  if (selected_.empty()) return false;
-  if (!statement_) {
-    statement_ = database_.Prepare(
-        absl::StrFormat("SELECT copy_row(?, %s) FROM %s", absl::StrJoin(selected_, ", "), table_));
-    sqlite3_bind_pointer(statement_.get(), 1, cells_.data(), kCellsType, nullptr);
+// Zero unless the rows are numbered from 1 on, with no gaps so wide that stepping over them shows.
+int64_t Rows::LastRowNumber() const {
+  try {
+    const Database::Statement ends = database_.Prepare(absl::StrFormat(
+        "SELECT (SELECT min(_rowid_) FROM %s), (SELECT max(_rowid_) FROM %s)", table_, table_));
+    if (!database_.Step(ends.get()) || sqlite3_column_int64(ends.get(), 0) < 1) return 0;
+    const int64_t last = sqlite3_column_int64(ends.get(), 1);
+    std::error_code error;
+    return std::cmp_less(last, std::filesystem::file_size(database_.file_, error)) && !error ? last
+                                                                                             : 0;
+  } catch (const InputError&) {
+    return 0;  // It is a table without row numbers, or a plain walk will meet the damage too.
   }
-  return database_.Step(statement_.get());
+}
+
+void Rows::StartFetchers() {
+  constexpr int64_t kFetchers = 2;
+  constexpr int64_t kStretch = RowFetcher::kRowsInAStretch;
+  const std::string query =
+      absl::StrFormat("SELECT copy_row(?1, %s) FROM %s", absl::StrJoin(selected_, ", "), table_);
+  const int64_t last = LastRowNumber();
+  if (last <= kFetchers * kStretch)
+    return fetchers_.push_back(std::make_unique<RowFetcher>(database_, query));
+  for (int64_t turn = 0; turn < kFetchers; ++turn) {
+    fetchers_.push_back(std::make_unique<RowFetcher>(database_, query, 1 + turn * kStretch, last,
+                                                     kFetchers * kStretch));
+  }
+}
+
+bool Rows::NextBatch() {
+  if (selected_.empty()) return false;
+  if (fetchers_.empty()) StartFetchers();
+  do {
+    if (batch_.error) std::rethrow_exception(batch_.error);
+    if (fetchers_.front()->is_done()) return false;
+    fetchers_.front()->TakeBatch(batch_);
+    if (batch_.ends_stretch) std::ranges::rotate(fetchers_, fetchers_.begin() + 1);
+  } while (batch_.cells.size() < selected_.size());
+  rows_left_ = batch_.cells.size() / selected_.size() - 1;
+  row_ = {batch_.cells.data(), batch_.bytes.data()};
+  return true;
 }
 
 }  // namespace traceanalyze

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -31,63 +32,100 @@ class Database {
 
  private:
   friend class Rows;
+  friend class RowFetcher;
   using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
 
   Statement Prepare(const std::string& sql) const;
   bool Step(sqlite3_stmt* statement) const;
   [[noreturn]] void Fail() const;
 
+  std::filesystem::path file_;
   std::filesystem::path origin_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
   std::set<std::string, std::less<>> tables_;
 };
 
+// Some rows of a table, as SQLite gave them.
+struct RowBatch {
+  struct Cell {
+    int64_t integer = 0;
+    // Into `bytes`. A number has none, and a size of kNumber.
+    uint32_t start = 0;
+    uint32_t size = 0;
+  };
+  static constexpr uint32_t kNumber = UINT32_MAX;
+
+  std::vector<Cell> cells;
+  std::string bytes;
+  bool ends_stretch = false;
+  std::exception_ptr error;  // That came after these rows.
+};
+
 // One column of the current row. A column that the table lacks holds NULL.
 class Column {
  public:
-  struct Cell {
-    int64_t integer = 0;
-    bool is_number = false;
-    std::string bytes;
-  };
+  bool exists() const { return row_ != &kAbsent; }
 
-  bool exists() const { return cell_ != &kAbsent; }
-
-  int64_t operator*() const { return cell_->integer; }  // Zero for NULL.
+  int64_t operator*() const { return cell().integer; }  // Zero for NULL.
   // Nothing unless it is a number.
   std::optional<int64_t> Integer() const {
-    return cell_->is_number ? std::optional(cell_->integer) : std::nullopt;
+    return cell().size == RowBatch::kNumber ? std::optional(cell().integer) : std::nullopt;
   }
   // Text or a blob, valid until the next row.
-  std::string_view Bytes() const { return cell_->is_number ? std::string_view() : cell_->bytes; }
+  std::string_view Bytes() const {
+    return Integer() ? std::string_view()
+                     : std::string_view(row_->bytes + cell().start, cell().size);
+  }
 
  private:
   friend class Rows;
-  static const Cell kAbsent;
-  explicit Column(const Cell& cell) : cell_(&cell) {}
+  struct Row {
+    const RowBatch::Cell* cells = nullptr;
+    const char* bytes = "";
+  };
+  static const Row kAbsent;
 
-  const Cell* cell_;
+  Column(const Row& row, size_t position) : row_(&row), position_(position) {}
+  const RowBatch::Cell& cell() const { return row_->cells[position_]; }
+
+  const Row* row_;
+  size_t position_;
 };
+
+class RowFetcher;
 
 // A walk over a table. Ask for every column before the first Next. A missing table has no rows.
 class Rows {
  public:
   Rows(const Database& database, std::string table);
   Rows(const Rows&) = delete;
+  ~Rows();
 
   Column operator[](std::string_view column);
   // Throws Error if the table exists without this column.
   Column Required(std::string_view column);
 
-  bool Next();
+  bool Next() {
+    if (rows_left_ == 0) return NextBatch();
+    --rows_left_;
+    row_.cells += selected_.size();
+    return true;
+  }
 
  private:
+  bool NextBatch();
+  int64_t LastRowNumber() const;
+  void StartFetchers();
+
   const Database& database_;
   std::string table_;
   std::set<std::string, std::less<>> present_;
   std::vector<std::string> selected_;
-  std::vector<Column::Cell> cells_;  // Never moved, since Columns point at them.
-  Database::Statement statement_ = {nullptr, nullptr};
+
+  std::vector<std::unique_ptr<RowFetcher>> fetchers_;  // The one whose turn it is comes first.
+  RowBatch batch_;
+  Column::Row row_;
+  size_t rows_left_ = 0;
 };
 
 }  // namespace traceanalyze
