@@ -144,7 +144,8 @@ std::optional<HostLead> PhaseSum::LeadOf(const PhaseDiagnosis& total) const {
   if (!total.steps && limited_by_launches_ == total.duration())
     return HostLead{.launches = launches_};
   std::optional<HostLead> lead = FindTopFunction(total);
-  if (lead && total.host.times.front().activity == Activity::kCopying) lead->copying = copying_.value;
+  if (lead && total.host.times.front().activity == Activity::kCopying)
+    lead->copying = copying_.value;
   return lead;
 }
 

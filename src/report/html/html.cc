@@ -3,7 +3,6 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
 
-#include <algorithm>
 #include <map>
 #include <string>
 #include <string_view>
@@ -128,23 +127,6 @@ std::string PhasesHtml(const Report& report) {
                           : "<p>" + HtmlText(kTwoWayQuestion) + "</p><dl>" + answers + "</dl>");
 }
 
-// The same stories, with the examples and calls that a close-up has for them, or else with none.
-std::vector<Story> AsToldBy(const Report& close_up, std::vector<Story> stories) {
-  const std::vector<Story> close = Stories(close_up);
-  for (Story& story : stories) {
-    const auto same = std::ranges::find(close, story.rule, &Story::rule);
-    story.parties.clear();
-    if (same == close.end()) continue;
-    story.example = same->example;
-    story.parties = same->parties;
-    for (Place& place : story.places) {
-      const auto there = std::ranges::find(same->places, place.where, &Place::where);
-      if (there != same->places.end()) place.call = there->call;
-    }
-  }
-  return stories;
-}
-
 // Puts each value in place of its {{name}}. Values are not searched in turn.
 void FillTemplate(std::string_view page, const std::map<std::string_view, std::string>& values,
                   std::ostream& out) {
@@ -177,10 +159,7 @@ void WriteHtml(const Report& report, const std::vector<std::string>& source_root
       {"background", FoldedRemarksHtml(Background(report))},
       {"tables", ""},
   };
-  const Report* close_up = report.segmentation ? report.segmentation->close_up : nullptr;
-  values["timeline"] = close_up == nullptr
-                           ? PackTimeline(report, stories, sources)
-                           : PackTimeline(*close_up, AsToldBy(*close_up, stories), sources);
+  values["timeline"] = PackTimeline(report, stories, sources);
   for (const DeviceOccupancy& device : report.diagnosis.occupancy.devices) {
     values["tables"] += TableHtml(StreamTable(report.trace, device)) + TableHtml(SizeTable(device));
   }

@@ -122,13 +122,33 @@ Json TopologyJson(const Report& report) {
   return {{"devices", devices}, {"threads", threads}};
 }
 
+// The same stories, with the examples and calls that a close-up has for them, or else with none.
+std::vector<Story> AsToldBy(const Report& close_up, std::span<const Story> told) {
+  std::vector<Story> stories(told.begin(), told.end());
+  const std::vector<Story> close = Stories(close_up);
+  for (Story& story : stories) {
+    const auto same = std::ranges::find(close, story.rule, &Story::rule);
+    story.parties.clear();
+    if (same == close.end()) continue;
+    story.example = same->example;
+    story.parties = same->parties;
+    for (Place& place : story.places) {
+      const auto there = std::ranges::find(same->places, place.where, &Place::where);
+      if (there != same->places.end()) place.call = there->call;
+    }
+  }
+  return stories;
+}
+
 // One attempt at the timeline, with times in units of `quantum`.
 class TimelinePacker {
  public:
-  TimelinePacker(const Report& report, std::span<const Story> stories, size_t most_ops,
-                 Nanos quantum)
+  // `listed` are the phases of the page's table, whose rows the timeline's must match.
+  TimelinePacker(const Report& report, std::span<const PhaseDiagnosis> listed,
+                 std::span<const Story> stories, size_t most_ops, Nanos quantum)
       : report_(report),
         trace_(report.trace),
+        phases_(listed.size()),
         stories_(stories),
         most_ops_(most_ops),
         ops_(FirstOps(report, stories, most_ops)),
@@ -136,7 +156,16 @@ class TimelinePacker {
         sites_(report.program.sites),
         stacks_(report.program),
         origin_(report.program.scope.window.start),
-        quantum_(quantum) {}
+        quantum_(quantum) {
+    std::ranges::transform(listed, phases_.begin(),
+                           [](const PhaseDiagnosis& phase) { return &phase; });
+    for (const PhaseDiagnosis& phase : report.diagnosis.phases) {
+      const auto row = std::ranges::find(listed, phase.name, &PhaseDiagnosis::name);
+      if (row == listed.end()) phases_.emplace_back();
+      phases_[row_of_phase_.emplace_back(row == listed.end() ? phases_.size() - 1
+                                                             : row - listed.begin())] = &phase;
+    }
+  }
 
   size_t op_count() const { return std::min(most_ops_, ops_.rows.size()); }
 
@@ -150,7 +179,8 @@ class TimelinePacker {
     header["spanCount"] = spans.spans.size();
     header["labels"] = spans.labels;
     header["phases"] = PhasesJson();
-    header["mainPhase"] = static_cast<int32_t>(report_.diagnosis.focus.phase);
+    const Index focus = report_.diagnosis.focus.phase;
+    header["mainPhase"] = focus == kNone ? -1 : static_cast<int32_t>(row_of_phase_[focus]);
     header["stackCount"] = stacks_.size();
     header["frames"] = stacks_.frames();
     header["origin"] = origin_;
@@ -195,7 +225,7 @@ class TimelinePacker {
       duration.Add(Ticks(span.time));
       kind.Add(static_cast<int64_t>(span.kind));
       thread.Add(span.thread);
-      label.Add(span.label);
+      label.Add(span.kind <= TimelineSpan::Kind::kStep ? row_of_phase_[span.label] : span.label);
       number.AddDelta(span.number);
       stack.Add(stacks_.Add(span.stack));
     }
@@ -257,7 +287,8 @@ class TimelinePacker {
   }
 
   Json PhasesJson() const {
-    return ListJson(report_.diagnosis.phases, [](const PhaseDiagnosis& phase) {
+    return ListJson(phases_, [](const PhaseDiagnosis* listed) {
+      const PhaseDiagnosis& phase = *listed;
       return Json{{"name", Shown(phase.name)},
                   {"limit", Shown(LimitPhrase(phase.verdict))},
                   {"steps", phase.steps ? phase.steps->count : 0},
@@ -305,6 +336,8 @@ class TimelinePacker {
 
   const Report& report_;
   const Trace& trace_;
+  std::vector<const PhaseDiagnosis*> phases_;
+  std::vector<Index> row_of_phase_;
   std::span<const Story> stories_;
   size_t most_ops_;
   Selection ops_;
@@ -322,9 +355,14 @@ class TimelinePacker {
 
 std::string PackTimeline(const Report& report, std::span<const Story> stories, SourceLines& sources,
                          size_t most_bytes) {
+  const Report* close_up = report.segmentation ? report.segmentation->close_up : nullptr;
+  const std::vector<Story> retold =
+      close_up != nullptr ? AsToldBy(*close_up, stories) : std::vector<Story>();
+  if (close_up != nullptr) stories = retold;
   size_t most_ops = kMostTimelineOps;
   for (Nanos quantum = 1;; quantum = 100) {
-    TimelinePacker packer(report, stories, most_ops, quantum);
+    TimelinePacker packer(close_up != nullptr ? *close_up : report, report.diagnosis.phases,
+                          stories, most_ops, quantum);
     std::string packed = packer.Pack(sources);
     if (packed.size() <= most_bytes || packer.op_count() == 0) return packed;
     if (quantum > 1) most_ops = packer.op_count() * most_bytes / packed.size() * 9 / 10;

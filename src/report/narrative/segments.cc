@@ -24,7 +24,8 @@ std::vector<std::string> SegmentSentences(const Report& report) {
         FormatDuration(segmentation.between_segments)));
   }
   if (report.program.outline.uncaptured.duration() > segmentation.between_segments) {
-    sentences.emplace_back("It has no figures for each capture alone, by which diff judges noise.");
+    sentences.emplace_back(
+        "It has no figures for each capture, so check holds them to a budget only all together.");
   }
   return sentences;
 }
