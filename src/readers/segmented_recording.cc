@@ -71,6 +71,7 @@ std::optional<SegmentedRecording> SegmentedRecording::Open(std::span<const Input
   const bool is_slice = options.from || options.to;
   if (is_slice && !recording.FindClock(OpenRecordingFile)) return std::nullopt;
   if (recording.OpenFiles(paths) <= size.most_in_one_piece) return std::nullopt;
+  if (recording.IsMostlyDefinitions()) return std::nullopt;
   for (auto& [path, file] : recording.files_) {
     if (file.IsDeep()) return std::nullopt;
     file.Catalog();
@@ -117,6 +118,18 @@ uint64_t SegmentedRecording::OpenFiles(std::span<const std::filesystem::path> pa
     entry->second.ReleasePages();
   }
   return records;
+}
+
+// Every segment would hold those, so cutting it would gain nothing.
+bool SegmentedRecording::IsMostlyDefinitions() const {
+  uint64_t definitions = 0;
+  uint64_t others = 0;
+  for (const auto& [path, file] : files_) {
+    definitions += file.CountRecords(format::ChunkKind::kDefinitions);
+    others += file.CountRecords(format::ChunkKind::kEvents) +
+              file.CountRecords(format::ChunkKind::kActivities);
+  }
+  return definitions >= others;
 }
 
 void SegmentedRecording::Plan(SegmentSize size) {

@@ -38,6 +38,7 @@ class SegmentedRecording {
 
   bool FindClock(const RecordingOpener& open);
   uint64_t OpenFiles(std::span<const std::filesystem::path> paths);
+  bool IsMostlyDefinitions() const;
   void Plan(SegmentSize size);
 
   std::vector<Input> inputs_;

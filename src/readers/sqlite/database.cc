@@ -250,7 +250,7 @@ bool Rows::NextBatch() {
     if (batch_.error) std::rethrow_exception(batch_.error);
     if (fetchers_.front()->is_done()) return false;
     fetchers_.front()->TakeBatch(batch_);
-    if (batch_.ends_stretch) std::ranges::rotate(fetchers_, fetchers_.begin() + 1);
+    if (batch_.ends_stretch) std::rotate(fetchers_.begin(), fetchers_.begin() + 1, fetchers_.end());
   } while (batch_.cells.size() < selected_.size());
   rows_left_ = batch_.cells.size() / selected_.size() - 1;
   row_ = {batch_.cells.data(), batch_.bytes.data()};
