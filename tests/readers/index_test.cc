@@ -3,13 +3,13 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <array>
 #include <random>
 #include <string>
 #include <vector>
 
 #include "format/chunks.h"
 #include "readers/imports.h"
+#include "support/chunked_file.h"
 #include "support/program.h"
 
 namespace traceanalyze::testing {
@@ -22,19 +22,19 @@ constexpr uint64_t kRunStart = 1'750'000'000 * uint64_t{kSecond};
 // A minute of launches, with ranges and kernels of any length, in chunks that end at random.
 class RandomRecording {
  public:
-  RandomRecording(unsigned seed, bool is_indexed) : random_(seed), is_indexed_(is_indexed) {
+  RandomRecording(unsigned seed, bool is_indexed) : random_(seed), file_(is_indexed) {
     Add(ChunkKind::kDefinitions, format::StringRecord{1}, "cudaLaunchKernel");
     Add(ChunkKind::kDefinitions, format::StringRecord{2}, "work");
     Add(ChunkKind::kDefinitions, format::ProcessRecord{.pid = 1, .cupti_version = 130001});
-    Flush(ChunkKind::kDefinitions);
+    file_.Flush(ChunkKind::kDefinitions);
     for (uint64_t number = 1; number <= 600; ++number) Launch(number);
-    Flush(ChunkKind::kEvents);
-    Flush(ChunkKind::kActivities);
+    file_.Flush(ChunkKind::kEvents);
+    file_.Flush(ChunkKind::kActivities);
     Add(ChunkKind::kDefinitions, format::EndRecord{});
-    Flush(ChunkKind::kDefinitions);
+    file_.Flush(ChunkKind::kDefinitions);
   }
 
-  const std::string& bytes() const { return bytes_; }
+  const std::string& bytes() const { return file_.bytes(); }
 
  private:
   void Launch(uint64_t number) {
@@ -54,24 +54,13 @@ class RandomRecording {
 
   template <format::Record T>
   void Add(ChunkKind kind, const T& record, std::string_view text = {}) {
-    chunks_[static_cast<size_t>(kind)].Add(record, text);
-    if (kind != ChunkKind::kDefinitions && random_() % 15 == 0) Flush(kind);
-  }
-
-  void Flush(ChunkKind kind) {
-    format::Encoder& chunk = chunks_[static_cast<size_t>(kind)];
-    const uint32_t records = chunk.records();
-    if (records == 0) return;
-    bytes_ +=
-        is_indexed_ ? file_.IndexedChunk(kind, records, chunk.Take()) : file_.Chunk(kind, chunk);
+    file_.Add(kind, record, text);
+    if (kind != ChunkKind::kDefinitions && random_() % 15 == 0) file_.Flush(kind);
   }
 
   std::mt19937 random_;
-  const bool is_indexed_;
-  format::FileEncoder file_;
-  std::array<format::Encoder, 3> chunks_;
+  ChunkedFile file_;
   std::vector<uint64_t> open_ranges_;
-  std::string bytes_ = format::FileEncoder::Header();
 };
 
 std::vector<std::string> RecordsOf(const Trace& trace) {

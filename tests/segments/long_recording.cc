@@ -10,6 +10,7 @@
 #include "format/chunks.h"
 #include "format/host_records.h"
 #include "format/stack_records.h"
+#include "support/chunked_file.h"
 #include "support/program.h"
 
 namespace traceanalyze::testing {
@@ -69,7 +70,7 @@ class RandomLoop {
 
 class RecordingWriter {
  public:
-  RecordingWriter(const Trace& trace, bool is_indexed) : trace_(trace), is_indexed_(is_indexed) {}
+  RecordingWriter(const Trace& trace, bool is_indexed) : trace_(trace), file_(is_indexed) {}
 
   std::string Write() {
     Define();
@@ -80,11 +81,11 @@ class RecordingWriter {
           format::HostSampleRecord{
               .start = At(sample.time.start), .python_stack = Id(sample.stack), .thread = 1});
     }
-    Flush(ChunkKind::kEvents);
-    Flush(ChunkKind::kActivities);
+    file_.Flush(ChunkKind::kEvents);
+    file_.Flush(ChunkKind::kActivities);
     Add(ChunkKind::kDefinitions, format::EndRecord{});
-    Flush(ChunkKind::kDefinitions);
-    return bytes_;
+    file_.Flush(ChunkKind::kDefinitions);
+    return file_.bytes();
   }
 
  private:
@@ -119,7 +120,7 @@ class RecordingWriter {
       Add(kind, format::StackNodeRecord{Id(node), Id(trace_.stacks[node].frame),
                                         Id(trace_.stacks[node].caller)});
     }
-    Flush(kind);
+    file_.Flush(kind);
   }
 
   void WriteCalls() {
@@ -174,24 +175,11 @@ class RecordingWriter {
 
   template <format::Record T>
   void Add(ChunkKind kind, const T& record, std::string_view text = {}) {
-    format::Encoder& chunk = chunks_[static_cast<size_t>(kind)];
-    chunk.Add(record, text);
-    if (chunk.records() == 300) Flush(kind);
-  }
-
-  void Flush(ChunkKind kind) {
-    format::Encoder& chunk = chunks_[static_cast<size_t>(kind)];
-    const uint32_t records = chunk.records();
-    if (records == 0) return;
-    bytes_ +=
-        is_indexed_ ? file_.IndexedChunk(kind, records, chunk.Take()) : file_.Chunk(kind, chunk);
+    if (file_.Add(kind, record, text) == 300) file_.Flush(kind);
   }
 
   const Trace& trace_;
-  const bool is_indexed_;
-  format::FileEncoder file_;
-  std::array<format::Encoder, 3> chunks_;
-  std::string bytes_ = format::FileEncoder::Header();
+  ChunkedFile file_;
 };
 
 }  // namespace
