@@ -21,8 +21,7 @@ namespace {
 std::string TellMisplacedWait(const Trace& trace, const Watch& watch) {
   const CallIndex index = FindCallBeforeTouch(trace, watch, [&](CallIndex other) {
     const CallKind kind = trace.calls[other].kind;
-    return kind == CallKind::kStreamSync || kind == CallKind::kEventSync ||
-           kind == CallKind::kDeviceSync || kind == CallKind::kStreamWaitEvent;
+    return ExistsToWait(kind) || kind == CallKind::kStreamWaitEvent;
   });
   if (index == kNone) return "";
   const Call& wait = trace.calls[index];

@@ -31,7 +31,7 @@ struct LiveMemory {
 
 // Code that exec or a notebook compiles is soon freed, and the next lands at the same address,
 // often with its strings. So this takes in the file's name and the start of the line table. Reading
-// those is most of a walk's cost, and is spared for installed packages, whose code stays.
+// those touches more memory, and is spared for installed packages, whose code stays.
 uint64_t FingerprintWithContents(PythonObjects<LiveMemory>& objects, uintptr_t code,
                                  std::span<uint64_t, PythonStack::kLastingCodes> lasting) {
   constexpr size_t kLineTableBytes = 32;

@@ -5,7 +5,6 @@
 #include <map>
 #include <vector>
 
-#include "base/statistics.h"
 #include "program/host/looks.h"
 #include "program/host/thread_calls.h"
 #include "program/meanings.h"

@@ -102,8 +102,7 @@ class UseSearch {
       next_work_[index] = work[call.thread];
       next_wait_[index] = wait[call.thread];
       if (!work_.OpsOf(index).empty()) work[call.thread] = index;
-      if (call.kind == CallKind::kStreamSync || call.kind == CallKind::kEventSync ||
-          call.kind == CallKind::kDeviceSync || end_copies.contains(index)) {
+      if (ExistsToWait(call.kind) || end_copies.contains(index)) {
         wait[call.thread] = index;
       }
     }
