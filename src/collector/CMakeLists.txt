@@ -20,6 +20,7 @@ traceanalyze_library(collector_core
     cupti/cupti.cc
     cupti/cupti_session.cc
     cupti/graph_timing.cc
+    cupti/launch_leak.cc
     cupti/other_clients.cc
     deep/content_hash.cc
     deep/deep_observer.cc

@@ -343,6 +343,10 @@ void Collector::LookForTrouble() {
       TellUser(sentence);
     }
   }
+  if (const std::optional<std::string> warning = session_->TakeLeakWarning()) {
+    journal_.Remark(*warning);
+    TellUser(*warning);
+  }
   const Nanos offset = ClockOffset();
   if (std::abs(offset - std::exchange(clock_offset_, offset)) > kSecond / 2 && capturing_) {
     journal_.Remark("The system's clock was set during the recording, which distorts its times.");

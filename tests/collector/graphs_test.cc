@@ -1,4 +1,4 @@
-// Whether a graph is timed as a whole or node by node.
+// Whether a graph is timed as a whole or node by node, and what CUPTI leaks once there is one.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -96,6 +96,41 @@ TEST_F(GraphTiming, KeepsOnlyTheLaunchesInAWindow) {
                    "replay", "stop", "replay"},
                   {"--capture-profiler"}),
             "GGG");
+}
+
+class LaunchLeak : public RecordedRun {
+ protected:
+  // What the user is told if the main thread launches kernels after these steps and a window.
+  std::string WarningAfter(const Words& steps, int launches, const Words& options = {}) const {
+    const Outcome outcome =
+        Record(steps + Words{"start", "work=1", "stop", "launch=" + std::to_string(launches)},
+               options + Words{"--capture-profiler", "--force"});
+    EXPECT_EQ(outcome.status, 0);
+    for (const std::string& note : Read().notes) {
+      if (note.find("leaked") == std::string::npos) continue;
+      EXPECT_THAT(outcome.err, ::testing::HasSubstr(note));
+      return note;
+    }
+    EXPECT_THAT(outcome.err, ::testing::Not(::testing::HasSubstr("leaked")));
+    return "";
+  }
+};
+
+TEST_F(LaunchLeak, IsToldOnceItMatters) {
+  EXPECT_EQ(WarningAfter({"graph=k"}, 10'000), "");
+  EXPECT_THAT(WarningAfter({"graph=k"}, 1'000'000, {"--graph-nodes"}),
+              ::testing::StartsWith("CUPTI has leaked about 32 MB"));
+}
+
+TEST_F(LaunchLeak, SpreadsToAThreadThatLaunchesAGraphOnlyIfThatIsTimedWhole) {
+  const Words steps = {"graph-in-a-thread=k", "replay", "start", "replay", "stop"};
+  EXPECT_NE(WarningAfter(steps, 1'000'000), "");
+  EXPECT_EQ(WarningAfter(steps, 1'000'000, {"--graph-nodes"}), "");
+}
+
+TEST_F(LaunchLeak, IsNotInCupti12) {
+  variables_.push_back("FAKE_CUPTI_VERSION=27");
+  EXPECT_EQ(WarningAfter({"graph=k"}, 1'000'000), "");
 }
 
 }  // namespace

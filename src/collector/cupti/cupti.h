@@ -28,6 +28,7 @@ struct Cupti {
   static constexpr uint32_t k12_4 = 22;
   static constexpr uint32_t k12_8 = 26;
   static constexpr uint32_t k12_9 = 27;
+  static constexpr uint32_t k13_0 = 130000;
   static constexpr uint32_t k13_0_1 = 130001;
   static constexpr uint32_t k13_3 = 130300;
 

@@ -176,16 +176,16 @@ void CuptiSession::OnApiCallback(CUpti_CallbackDomain domain, CUpti_CallbackId i
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API) graph_timing_.OnDriverCall(id, data.callbackSite);
   const CallRecorder::Watched* watched = calls_.Find(domain, id);
   if (watched == nullptr) return;
+  const bool entering = data.callbackSite == CUPTI_API_ENTER;
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API && entering) FollowLeak(watched->function.role);
   if (!takes_calls_ && watched->function.FollowsWindows()) {
-    if (watched->function.role == ApiRole::kGraphLaunch && data.callbackSite == CUPTI_API_ENTER &&
-        awaits_graph_launch_) {
+    if (watched->function.role == ApiRole::kGraphLaunch && entering && awaits_graph_launch_) {
       const Nanos now = ReadClock(clock_);  // First, so that it is before the next window's start.
       if (awaits_graph_launch_.exchange(false)) windows_.NoteUnseenGraphLaunch(now);
     }
     return;
   }
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API && calls_.IsRuntimesOwn(data)) return;
-  const bool entering = data.callbackSite == CUPTI_API_ENTER;
   switch (watched->function.role) {
     case ApiRole::kProfilerStart:
     case ApiRole::kProfilerStop:
@@ -213,6 +213,15 @@ void CuptiSession::OnApiCallback(CUpti_CallbackDomain domain, CUpti_CallbackId i
   }
 }
 
+// Every launch of the runtime's makes one of the driver's.
+void CuptiSession::FollowLeak(ApiRole driver_call) {
+  if (driver_call == ApiRole::kLaunch) {
+    leak_.OnKernelLaunch();
+  } else if (driver_call == ApiRole::kGraphLaunch && graph_timing_.times_whole_graphs()) {
+    leak_.OnGraphUsed();
+  }
+}
+
 void CuptiSession::OnResourceCallback(CUpti_CallbackId id, const CUpti_ResourceData& data) {
   if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
     OnDriverRunning();
@@ -220,6 +229,7 @@ void CuptiSession::OnResourceCallback(CUpti_CallbackId id, const CUpti_ResourceD
     calls_.OnStreamDestroyed();
   } else if (id == CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATE_STARTING) {
     graph_timing_.OnNewExecutable();
+    leak_.OnGraphUsed();
   } else if (data.resourceDescriptor != nullptr) {
     OnGraphCallback(id, *static_cast<const CUpti_GraphData*>(data.resourceDescriptor));
   }

@@ -10,6 +10,7 @@
 #include "collector/cupti/buffer_pool.h"
 #include "collector/cupti/cupti.h"
 #include "collector/cupti/graph_timing.h"
+#include "collector/cupti/launch_leak.h"
 #include "collector/cupti/other_clients.h"
 #include "collector/output/journal.h"
 #include "collector/settings.h"
@@ -50,6 +51,9 @@ class CuptiSession {
   // The name of another client that has interfered with CUPTI, once one has.
   std::optional<std::string> FindOtherClient() const;
 
+  // See LaunchLeak. For one thread at a time.
+  std::optional<std::string> TakeLeakWarning() { return leak_.TakeWarning(); }
+
   // For a forked child, where CUPTI's state is the parent's: ignores every callback from now on.
   static void Disown();
 
@@ -63,6 +67,7 @@ class CuptiSession {
   void FollowMigrations();
   void OnApiCallback(CUpti_CallbackDomain domain, CUpti_CallbackId id,
                      const CUpti_CallbackData& data);
+  void FollowLeak(ApiRole driver_call);
   void OnResourceCallback(CUpti_CallbackId id, const CUpti_ResourceData& data);
   void OnGraphCallback(CUpti_CallbackId id, const CUpti_GraphData& graph);
   void OnBufferFilled(uint8_t* buffer, size_t used_bytes);
@@ -77,6 +82,7 @@ class CuptiSession {
   const TorchProfiler torch_profiler_;
   WindowHistory windows_;
   GraphTiming graph_timing_{cupti_, journal_};
+  LaunchLeak leak_{cupti_};
   CallRecorder calls_;
   ActivityTranslator activities_;
   BufferPool buffers_;

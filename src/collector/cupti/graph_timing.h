@@ -31,6 +31,8 @@ class GraphTiming {
   void OnNewNode(CUgraphNodeType type);
   void OnNewExecutable();
 
+  bool times_whole_graphs() const { return times_whole_graphs_; }
+
   // Every call of the runtime's on a graph makes one of the driver's.
   void OnDriverCall(CUpti_CallbackId id, CUpti_ApiCallbackSite site) {
     if (id < uses_.size() && uses_[id] != Use::kNone) OnGraphCall(uses_[id], site);

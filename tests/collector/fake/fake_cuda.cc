@@ -58,6 +58,7 @@ constexpr std::string_view kFunctions[] = {
     "cudaGraphLaunch_v10000",
     "cuGraphInstantiateWithFlags",
     "cuGraphLaunch",
+    "cuLaunchKernel",
     "cuGraphNodeSetEnabled",
 };
 constexpr size_t kRecordStride = 512;

@@ -42,6 +42,11 @@ void WorkInThreads(Value times) {
   }
 }
 
+// Through the driver, and without the kernels' records.
+void LaunchKernels(Value times) {
+  for (int i = std::stoi(times); i > 0; --i) Call("cuLaunchKernel", nullptr);
+}
+
 // The child does `times` of work, if that is not zero, and then runs the exit handlers.
 void Fork(Value times) {
   const pid_t child = fork();
@@ -98,10 +103,13 @@ void Serve(Value /*unused*/) {
 std::map<std::string, std::function<void(Value)>> Steps(const char* self) {
   return {
       {"work", Work},
+      {"launch", LaunchKernels},
       {"serve", Serve},
       {"threads", WorkInThreads},
       {"one-of-each", [](Value) { DoOneOfEach(); }},
       {"graph", [](Value nodes) { BuildGraph(nodes, "cuGraphInstantiateWithFlags"); }},
+      {"graph-in-a-thread",
+       [](Value nodes) { std::jthread(BuildGraph, nodes, "cuGraphInstantiateWithFlags").join(); }},
       {"unseen-graph", [](Value nodes) { BuildGraph(nodes, "cudaGetDevice_v3020"); }},
       {"replay", [](Value) { ReplayGraph(); }},
       {"replay-slowly", [](Value) { ReplayGraphSlowly(std::chrono::milliseconds(100)); }},

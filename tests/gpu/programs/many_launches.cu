@@ -1,16 +1,31 @@
-// Launches a kernel, or with the argument "graph" a graph of three, a million times and then a
-// million more. Prints by how many bytes a launch its resident memory grew in the second million.
+// Makes a million launches and then a million more. Prints by how many bytes a launch its resident
+// memory grew in the second million. The argument says what it launches:
+//   kernels  a kernel
+//   graphs   a graph of three kernels
+//   both     a kernel, and the graph after every sixteenth
+//   apart    the same, with the graph instantiated by another thread
 #include <unistd.h>
 
 #include <cstdio>
 #include <fstream>
 #include <string_view>
+#include <thread>
 
 namespace {
 
 constexpr int kLaunches = 1'000'000;
 
 __global__ void Nothing() {}
+
+void LaunchKernel() { Nothing<<<1, 1, 0, cudaStreamPerThread>>>(); }
+
+void Instantiate(cudaGraphExec_t* graph) {
+  cudaGraph_t captured = nullptr;
+  cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
+  for (int node = 0; node < 3; ++node) LaunchKernel();
+  cudaStreamEndCapture(cudaStreamPerThread, &captured);
+  cudaGraphInstantiate(graph, captured);
+}
 
 double ResidentBytes() {
   double pages = 0;
@@ -21,26 +36,23 @@ double ResidentBytes() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const bool replays = argc > 1 && std::string_view(argv[1]) == "graph";
-  const auto launch_kernel = [] { Nothing<<<1, 1, 0, cudaStreamPerThread>>>(); };
+  const std::string_view launches = argc > 1 ? argv[1] : "kernels";
   cudaGraphExec_t graph = nullptr;
-  launch_kernel();  // Kernels cannot be loaded during a capture.
-  if (replays) {
-    cudaGraph_t captured = nullptr;
-    cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
-    for (int node = 0; node < 3; ++node) launch_kernel();
-    cudaStreamEndCapture(cudaStreamPerThread, &captured);
-    if (cudaGraphInstantiate(&graph, captured) != cudaSuccess) return 1;
+  LaunchKernel();  // Kernels cannot be loaded during a capture.
+  if (launches == "apart") {
+    std::thread(Instantiate, &graph).join();
+  } else if (launches != "kernels") {
+    Instantiate(&graph);
   }
 
   double halfway = 0;
   for (int launch = 1; launch <= 2 * kLaunches; ++launch) {
-    if (replays) {
-      cudaGraphLaunch(graph, cudaStreamPerThread);
-    } else {
-      launch_kernel();
+    const bool ends_batch = launch % 16 == 0;
+    if (launches != "graphs") LaunchKernel();
+    if (launches == "graphs" || (ends_batch && launches != "kernels")) {
+      if (cudaGraphLaunch(graph, cudaStreamPerThread) != cudaSuccess) return 1;
     }
-    if (launch % 16 == 0 && cudaStreamSynchronize(cudaStreamPerThread) != cudaSuccess) return 1;
+    if (ends_batch && cudaStreamSynchronize(cudaStreamPerThread) != cudaSuccess) return 1;
     if (launch == kLaunches) halfway = ResidentBytes();
   }
   std::printf("%.1f\n", (ResidentBytes() - halfway) / kLaunches);

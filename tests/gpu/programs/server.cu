@@ -1,5 +1,6 @@
-// Serves requests, each an upload, a kernel and a graph, until the file "stop" exists. While
-// "fault" does, it uploads from pageable memory.
+// Serves requests, each an upload and four kernels, until the file "stop" exists. While "fault"
+// does, it uploads from pageable memory. It has no graph, with which CUPTI 13 would leak memory at
+// each launch: check_memory.py measures that.
 #include <unistd.h>
 
 #include <vector>
@@ -18,21 +19,14 @@ int main() {
   float* device = nullptr;
   cudaMallocHost(&pinned, kValues * sizeof(float));
   cudaMalloc(&device, kValues * sizeof(float));
-  const auto scale = [&] { Scale<<<kValues / 256, 256, 0, cudaStreamPerThread>>>(device); };
-  cudaGraph_t captured = nullptr;
-  cudaGraphExec_t graph = nullptr;
-  scale();  // Kernels cannot be loaded during a capture.
-  cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
-  for (int node = 0; node < 3; ++node) scale();
-  cudaStreamEndCapture(cudaStreamPerThread, &captured);
-  cudaGraphInstantiate(&graph, captured);
 
   while (access("stop", F_OK) != 0) {
     const float* request = access("fault", F_OK) == 0 ? pageable.data() : pinned;
     cudaMemcpyAsync(device, request, kValues * sizeof(float), cudaMemcpyHostToDevice,
                     cudaStreamPerThread);
-    scale();
-    cudaGraphLaunch(graph, cudaStreamPerThread);
+    for (int kernel = 0; kernel < 4; ++kernel) {
+      Scale<<<kValues / 256, 256, 0, cudaStreamPerThread>>>(device);
+    }
     if (cudaDeviceSynchronize() != cudaSuccess) return 1;
   }
 }
