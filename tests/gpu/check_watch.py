@@ -11,7 +11,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import PROGRAMS, SOURCE_ROOT, Bench, Skip, require_module
+from harness import PROGRAMS, SOURCE_ROOT, Bench, Command, Json, Skip, require_module
 from prometheus import free_address, query, scraping
 
 SECONDS = int(os.environ.get("TRACEANALYZE_TEST_WATCH_SECONDS", "60"))
@@ -27,6 +27,7 @@ class Look:
     watcher_memory: int
     server_memory: int
     disk: int
+    is_complete: bool
 
 
 def metric(text: str, series: str) -> float:
@@ -45,11 +46,13 @@ def look_at(folder: Path, watcher: int) -> Look:
     return Look(metric(text, "watch_window_timestamp_seconds"),
                 saving and saving / metric(text, "work_seconds"),
                 resident_bytes(watcher), resident_bytes(server),
-                sum(file.stat().st_size for file in folder.rglob("*")))
+                sum(file.stat().st_size for file in folder.rglob("*")),
+                json.loads((folder / "latest.json").read_text())["complete"])
 
 
 def prepare(bench: Bench) -> None:
     bench.compile("server.cu")
+    bench.compile("many_launches.cu")
 
 
 def watch_the_server(bench: Bench, address: str) -> tuple[list[Look], float]:
@@ -96,6 +99,8 @@ def check_server(bench: Bench) -> None:
     delay -= fault_began
     bench.expect("the fault shows", -EVERY < delay <= 2 * EVERY,
                  f"in a window that began {delay:.1f} s after it")
+    whole = sum(look.is_complete for look in looks)
+    bench.expect("no window lacks records", whole == len(looks), f"{whole} of {len(looks)} whole")
     # A leak of each window's records would be many times these.
     for name, most_growth in (("watcher_memory", 1.1), ("server_memory", 1.1), ("disk", 2)):
         sizes = [getattr(look, name) for look in looks[WARM_WINDOWS:]]
@@ -103,14 +108,25 @@ def check_server(bench: Bench) -> None:
                      f"{sizes[0] / 1e6:.1f} MB, and at most {max(sizes) / 1e6:.1f}")
 
 
+def watch_briefly(bench: Bench, name: str, command: Command, *options: str) -> list[Json]:
+    """Returns the reports on windows that come every second."""
+    folder = bench.scratch / name.replace(" ", "-")
+    bench.run([bench.traceanalyze, "watch", "-o", folder, "--every=1s", "--duration=0.2s",
+               "--worst=60", "--listen=none", *options, "--", *command])
+    return [json.loads(file.read_text()) for file in folder.glob("worst/*/report.json")]
+
+
+def check_launches(bench: Bench, name: str) -> None:
+    """Most windows open and close while the program is inside a launch."""
+    reports = watch_briefly(bench, name, [bench.compile("many_launches.cu").result(), "kernels"])
+    whole = sum(report["complete"] for report in reports)
+    bench.expect(name, whole == len(reports) >= 4, f"{whole} of {len(reports)} whole")
+
+
 def check_graph_replays(bench: Bench, name: str, *options: str) -> None:
     """Windows open and close while the program is inside its calls, and its graph is running."""
     require_module("torch")
-    folder = bench.scratch / name.replace(" ", "-")
-    bench.run([bench.traceanalyze, "watch", "-o", folder, "--every=1s", "--duration=0.2s",
-               "--worst=20", "--listen=none", *options, "--", sys.executable,
-               PROGRAMS / "replay_graph.py"])
-    reports = [json.loads(file.read_text()) for file in folder.glob("worst/*/report.json")]
+    reports = watch_briefly(bench, name, [sys.executable, PROGRAMS / "replay_graph.py"], *options)
     # The kernels take a microsecond or two each, and less than half of the time in all.
     busiest = max(report["devices"][0]["kernel_busy_ns"] / report["window"]["duration_ns"]
                   for report in reports)
@@ -122,6 +138,8 @@ def check_graph_replays(bench: Bench, name: str, *options: str) -> None:
 
 
 def check(bench: Bench) -> None:
+    with bench.case("windows on launches"):
+        check_launches(bench, "windows on launches")
     for name, options in (("windows on whole graphs", []), ("windows on nodes", ["--graph-nodes"])):
         with bench.case(name):
             check_graph_replays(bench, name, *options)

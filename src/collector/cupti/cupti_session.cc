@@ -136,15 +136,18 @@ void CuptiSession::FollowMigrations() {
 // Calls are watched only while their operations are, so that a launch without its kernel means a
 // lost record.
 void CuptiSession::SetCapturing(bool on) {
-  constexpr CUpti_ActivityKind kKinds[] = {
+  constexpr CUpti_ActivityKind kOtherKinds[] = {
       CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET,
-      CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_OVERHEAD};
+      CUPTI_ACTIVITY_KIND_OVERHEAD};
   if (capturing_.exchange(on) == on) return;
   if (on) {
     FollowMigrations();
     awaits_graph_launch_ = false;
     windows_.Open(ReadClock(clock_));
-    for (const auto kind : kKinds) cupti_.Require(cupti_.enable(kind), "trace the GPU");
+    // Kernels come first. While copies are traced and kernels are not, CUPTI misses the end of a
+    // launch that is in progress, and then takes that thread's later launches to be part of it.
+    cupti_.Require(cupti_.enable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL), "trace the GPU");
+    for (const auto kind : kOtherKinds) cupti_.Require(cupti_.enable(kind), "trace the GPU");
     calls_.OnWindowOpening();
     WatchCalls(true);
     return;
@@ -153,11 +156,8 @@ void CuptiSession::SetCapturing(bool on) {
   WatchCalls(false);
   calls_.OnWindowClosed();
   windows_.Close(ReadClock(clock_));
-  for (const auto kind : kKinds) {
-    if (kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || cupti_.CanDisableKernels()) {
-      cupti_.disable(kind);
-    }
-  }
+  for (const auto kind : kOtherKinds) cupti_.disable(kind);
+  if (cupti_.CanDisableKernels()) cupti_.disable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 }
 
 // A callback stays enabled once it has been. If a thread were inside its function as it was

@@ -304,6 +304,9 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   const std::lock_guard lock(state.mutex);
   Forbid(kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE && state.has_graph,
          "an existing graph crashes at its next launch");
+  Forbid((kind == CUPTI_ACTIVITY_KIND_MEMCPY || kind == CUPTI_ACTIVITY_KIND_MEMSET) &&
+             !state.kinds.contains(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL),
+         "a thread that is in a launch loses all its later kernels");
   state.kinds.insert(kind);
   return CUPTI_SUCCESS;
 }
