@@ -55,6 +55,15 @@ groups:
           summary: The metrics of {{ $labels.instance }} are out of date.
           description: The program has ended, its disk is full, or its windows cannot be analyzed.
 
+      - alert: TraceanalyzeMissingRecords
+        expr: traceanalyze_complete == 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Every recent window on {{ $labels.instance }} lacks records, and may hide a fault.
+          description: The watched folder's latest.html says what is missing.
+
       - alert: TraceanalyzeSkippingWindows
         expr: >-
           increase(traceanalyze_watch_skipped_windows_total[30m])

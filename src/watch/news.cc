@@ -60,13 +60,14 @@ std::string NewsOf(const Summary& now, const Summary* before) {
                               Elide(finding.sites.front().Describe(), kLongestSite)
                         : text);
   }
-  if (before != nullptr) {
+  if (!now.is_complete) {
+    parts.emplace_back("some records are missing");  // A finding may only seem to have gone.
+  } else if (before != nullptr) {
     for (const FindingSummary& finding : before->findings) {
       if (CostOf(finding, *before) && !TellsOf(&now, finding.rule))
         parts.push_back("gone: " + finding.rule);
     }
   }
-  if (!now.is_complete) parts.emplace_back("some records are missing");
   return absl::StrJoin(parts, "; ");
 }
 

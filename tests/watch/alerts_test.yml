@@ -93,6 +93,21 @@ tests:
               description: The program has ended, its disk is full, or its windows cannot be analyzed.
       - {alertname: TraceanalyzeNoRecentWindow, eval_time: 22m}
 
+  - name: missing records alert only if they go on
+    interval: 1m
+    input_series:
+      - {series: 'traceanalyze_complete{instance="a"}', values: 1x4 0x4 1x4 0x15}
+    alert_rule_test:
+      - {alertname: TraceanalyzeMissingRecords, eval_time: 9m}
+      - {alertname: TraceanalyzeMissingRecords, eval_time: 24m}
+      - alertname: TraceanalyzeMissingRecords
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: Every recent window on a lacks records, and may hide a fault.
+              description: The watched folder's latest.html says what is missing.
+
   - name: only a watcher that skips most windows alerts
     interval: 1m
     input_series:
