@@ -1,11 +1,10 @@
 """A graph that only computes is timed as a whole, and the totals are exact either way."""
 
 import json
-import os
 from pathlib import Path
 
 from check_counts import differences
-from harness import Bench
+from harness import OTHER_CUPTIS, Bench
 
 # The change to timing nodes races with other threads' launches, so one run would show little.
 RACES = 12
@@ -38,7 +37,7 @@ def expect_exact(bench: Bench, name: str, arguments: list[str], runs: int, cupti
 
 
 def check(bench: Bench) -> None:
-    for cupti in ["", *filter(None, os.environ.get("TRACEANALYZE_TEST_CUPTI", "").split(":"))]:
+    for cupti in ["", *OTHER_CUPTIS]:
         for name, arguments, runs in (("whole", [], 1), ("a copy midway", ["copy"], RACES)):
             name = f"{name} {Path(cupti).name}".strip()
             with bench.case(name):

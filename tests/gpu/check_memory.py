@@ -1,9 +1,8 @@
 """A recorded program's memory stops growing, unless CUPTI leaks it and the user is told so."""
 
-import os
 from pathlib import Path
 
-from harness import Bench
+from harness import OTHER_CUPTIS, Bench
 
 LEAKED_BYTES = 32  # The smallest block that malloc gives, and so the least that a leak can take.
 TOLERANCE = LEAKED_BYTES / 4
@@ -35,7 +34,7 @@ def check(bench: Bench) -> None:
         with bench.case(name):
             growth, warned = measure(bench, *arguments)
             bench.expect(name, growth <= TOLERANCE and not warned, f"{growth} bytes a launch")
-    for cupti in ["", *filter(None, os.environ.get("TRACEANALYZE_TEST_CUPTI", "").split(":"))]:
+    for cupti in ["", *OTHER_CUPTIS]:
         name = f"both {Path(cupti).name}".strip()
         with bench.case(name):
             growth, warned = measure(bench, "both", cupti=cupti)

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from harness import PROGRAMS, SOURCE_ROOT, Bench, Command, Json, Skip, require_module
+from harness import OTHER_CUPTIS, PROGRAMS, SOURCE_ROOT, Bench, Command, Json, Skip, require_module
 
 # The argument of endings.cu, its exit status, its uploads, and whether the report is complete.
 ENDINGS = [
@@ -237,13 +237,12 @@ def cases() -> dict[str, Callable[[Bench, str], None]]:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
         found[f"ending-{number.name}"] = partial(check_signal, ending="signal", number=number,
                                                  status=-number)
-    libraries = [path for path in os.environ.get("TRACEANALYZE_TEST_CUPTI", "").split(":") if path]
-    for path in libraries:
+    for path in OTHER_CUPTIS:
         release = Path(path).resolve().name
         found[f"ordering-{release}"] = partial(check_ordering, cupti=path)
         found[f"window-range-{release}"] = partial(in_range, cupti=path)
         found[f"deep-{release}"] = partial(check_deep, cupti=path)
-    if not libraries:
+    if not OTHER_CUPTIS:
         found["other-cupti"] = skip_other_cuptis
     return found
 

@@ -25,6 +25,7 @@ Command = Sequence[str | Path]
 
 SOURCE_ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = SOURCE_ROOT / "tests/gpu/programs"
+OTHER_CUPTIS = [path for path in os.environ.get("TRACEANALYZE_TEST_CUPTI", "").split(":") if path]
 
 
 class Skip(Exception):
