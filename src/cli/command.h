@@ -45,6 +45,8 @@ struct Command {
   bool takes_program = false;
   // If set, a folder may stand in that program's place and goes here. Options may then follow it.
   std::optional<std::string>* folder_for_program = nullptr;
+  // Its memory must stay small and steady, so its heap is not set up for a quick analysis.
+  bool runs_for_days = false;
 };
 
 // Gives the cause and the next step on standard error.

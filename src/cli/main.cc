@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "base/error.h"
-#include "base/heap.h"
 #include "cli/commands.h"
 #include "cli/exhaustion.h"
 #include "cli/parser.h"
@@ -22,7 +21,6 @@ int Fail(const Error& error) {
 int main(int argc, char** argv) {
   using namespace traceanalyze;
   FailCleanlyWhenExhausted();
-  PrepareHeap();
   try {
     std::vector<Command> commands = {
         RunCommand(),   RecordCommand(),    WatchCommand(),     AnalyzeCommand(),

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "base/installation.h"
 #include "base/quantity.h"
 #include "base/spelling.h"
@@ -113,6 +114,7 @@ int ParseAndRun(std::span<const Command> commands, int argc, const char* const* 
     const std::string name = chosen.empty() ? "" : chosen.front()->get_name() + " ";
     throw Error(ExitCode::kUsage, error.what(), "See traceanalyze " + name + "--help.");
   }
+  if (!command().runs_for_days) PrepareHeap();
   return command().run();
 }
 

@@ -167,6 +167,7 @@ Command WatchCommand() {
   Command command = {"watch",
                      "Report on a long-running program every minute, and serve its metrics"};
   command.takes_program = true;
+  command.runs_for_days = true;
   command.folder_for_program = &state->folder_for_program;
   command.options = {
       {"PROGRAM", "",

@@ -134,6 +134,14 @@ def test_the_program_outlives_its_watcher_and_can_be_watched_again(ending):
         watch.line_with("device-alloc")
 
 
+def test_the_watchers_memory_cannot_jump_by_a_huge_page():
+    with watching(*SERVER) as watch:
+        watch.line_with("a step")
+        mappings = Path(f"/proc/{watch.process.pid}/smaps").read_text()
+    flags = re.findall(r"^VmFlags:(.*)$", mappings, re.M)
+    assert flags and not any("hg" in each.split() for each in flags)
+
+
 def test_a_stalled_watcher_skips_windows_and_counts_them():
     with watching(*SERVER) as watch:
         watch.line_with("a step")
