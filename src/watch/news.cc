@@ -42,8 +42,7 @@ std::string StateOfRun(const Summary& now, const Summary* before) {
 }  // namespace
 
 std::string NewsOf(const Summary& now, const Summary* before) {
-  if (now.is_empty) return "no GPU work";
-  std::vector<std::string> parts = {StateOfRun(now, before)};
+  std::vector<std::string> parts = {now.is_empty ? "no GPU work" : StateOfRun(now, before)};
   for (const HazardSummary& hazard : now.hazards) {
     const bool is_new = before == nullptr || before->FindHazard(hazard) == nullptr;
     parts.push_back(is_new ? "new race: " + hazard.rule + ", " + hazard.Describe()
@@ -62,7 +61,7 @@ std::string NewsOf(const Summary& now, const Summary* before) {
   }
   if (!now.is_complete) {
     parts.emplace_back("some records are missing");  // A finding may only seem to have gone.
-  } else if (before != nullptr) {
+  } else if (before != nullptr && !now.is_empty) {
     for (const FindingSummary& finding : before->findings) {
       if (CostOf(finding, *before) && !TellsOf(&now, finding.rule))
         parts.push_back("gone: " + finding.rule);

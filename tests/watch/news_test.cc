@@ -18,5 +18,13 @@ TEST(News, CallsAFindingGoneOnlyIfTheWindowHasAllItsRecords) {
               ::testing::EndsWith("(was serialized); some records are missing"));
 }
 
+TEST(News, SaysIfAWindowWithoutWorkMayOnlyHaveLostIt) {
+  const Summary before = {.judged = 100,
+                          .findings = {{.rule = "host-sync", .is_warning = true, .weight = 14}}};
+  EXPECT_EQ(NewsOf({.is_complete = true, .is_empty = true}, &before), "no GPU work");
+  EXPECT_EQ(NewsOf({.is_complete = false, .is_empty = true}, &before),
+            "no GPU work; some records are missing");
+}
+
 }  // namespace
 }  // namespace traceanalyze
