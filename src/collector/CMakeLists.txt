@@ -49,6 +49,7 @@ traceanalyze_library(collector_core
     output/journal.cc
     output/recording_file.cc
     output/recording_output.cc
+    output/standing_definitions.cc
     stacks/loaded_modules.cc
     stacks/promised_uploads.cc
     stacks/python_frames.cc

@@ -29,6 +29,10 @@ constexpr std::chrono::seconds kLongestFlush(5);
 constexpr std::chrono::seconds kLongestOpening(5);
 constexpr std::chrono::seconds kLongestStart(30);
 
+// A ring repeats its strings for good, and a program may number its ranges. This is room for some
+// hundreds of names, and a quarter of what the smallest ring may repeat.
+constexpr size_t kRangeNameBytesOfARing = 16 << 10;
+
 // The low bits of a range's id, which its end needs.
 constexpr uint64_t kRangeIsRecorded = 1;
 constexpr uint64_t kRangeHoldsWindow = 2;
@@ -87,6 +91,7 @@ Collector* Collector::IfCapturing() {
 Collector::Collector(Settings settings)
     : settings_(std::move(settings)), window_(settings_.window) {
   capturing_ = settings_.window.WholeRun();
+  if (settings_.kept_bytes) range_name_bytes_ = kRangeNameBytesOfARing;
 }
 
 void Collector::Start(bool driver_is_running) {
@@ -196,11 +201,12 @@ uint64_t Collector::OpenRange(std::string_view name, bool opens_window, uint64_t
   if (!capturing_ && !(opens_window && window_.IsOpen(ReadClock()))) return flags;
   ThreadState& thread = CurrentThread(journal_);
   const uint64_t number = ++ranges_;
-  thread.log->Add(format::RangeStartRecord{.time = RangeTime(thread),
-                                           .id = number,
-                                           .name = journal_.Intern(name),
-                                           .thread = thread.id,
-                                           .allowed_rule = allowed_rule});
+  const format::RangeStartRecord start = {.time = RangeTime(thread),
+                                          .id = number,
+                                          .name = journal_.InternWithin(name, range_name_bytes_),
+                                          .thread = thread.id,
+                                          .allowed_rule = allowed_rule};
+  thread.log->Add(start, start.name == 0 ? name : "");
   return number << kRangeFlagBits | flags | kRangeIsRecorded;
 }
 

@@ -83,6 +83,7 @@ class Collector final : private CuptiSession::Listener {
   CaptureWindow window_;
   std::atomic<clockid_t> clock_ = CLOCK_REALTIME;
   std::atomic<uint64_t> ranges_ = 0;
+  size_t range_name_bytes_ = SIZE_MAX;  // What their names may still add to the journal's strings.
   std::atomic<uint64_t> windows_opened_ = 0;
 
   std::atomic<bool> start_claimed_ = false;

@@ -34,7 +34,7 @@ class ChunkDigest {
         return Cover(record.As<CollectiveRecord>().time);
       case RecordType::kRangeStart: {
         const auto start = record.As<RangeStartRecord>();
-        open_ranges_[start.id] = start;
+        open_ranges_[start.id] = {start, record.text()};
         return Cover(start.time);
       }
       case RecordType::kRangeEnd: {
@@ -53,12 +53,17 @@ class ChunkDigest {
   void Write(Encoder& index) const {
     if (span_.earliest > span_.latest) return;
     index.Add(span_);
-    for (const auto& [id, start] : open_ranges_) index.Add(start);
+    for (const auto& [id, range] : open_ranges_) index.Add(range.start, range.text);
     for (const RangeEndRecord& end : lone_ends_) index.Add(end);
     for (const LossRecord& loss : losses_) index.Add(loss);
   }
 
  private:
+  struct OpenRange {
+    RangeStartRecord start;
+    std::string_view text;
+  };
+
   // A reader must meet a broken time, to count it.
   bool Cover(uint64_t time) {
     span_ = {std::min(span_.earliest, time), std::max(span_.latest, time)};
@@ -69,7 +74,7 @@ class ChunkDigest {
   }
 
   ChunkSpanRecord span_ = {.earliest = UINT64_MAX};
-  std::map<uint64_t, RangeStartRecord> open_ranges_;
+  std::map<uint64_t, OpenRange> open_ranges_;
   std::vector<RangeEndRecord> lone_ends_;
   std::vector<LossRecord> losses_;
 };

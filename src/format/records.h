@@ -57,6 +57,7 @@ enum class RecordType : uint8_t {
   kFrame = 33,
   kStackNode = 34,
   kSymbol = 35,
+  kFreshStacks = 36,
 
   // See deep_records.h.
   kTransfer = 48,
@@ -282,7 +283,7 @@ struct RangeStartRecord {
   static constexpr RecordType kType = RecordType::kRangeStart;
   uint64_t time = 0;
   uint64_t id = 0;
-  uint64_t name = 0;  // A string.
+  uint64_t name = 0;  // A string. With zero, the name is the record's text.
   uint64_t thread = 0;
   // A string, or zero. With one, the range only excuses that rule, and its name is the reason.
   uint64_t allowed_rule = 0;

@@ -39,6 +39,12 @@ struct StackNodeRecord {
   uint64_t caller = 0;  // A node with a lower id, or zero.
 };
 
+// No later node refers to a frame or node from before this. Events soon stop doing so too, so a
+// ring repeats only those since the last record of this type but one.
+struct FreshStacksRecord {
+  static constexpr RecordType kType = RecordType::kFreshStacks;
+};
+
 // What a native frame resolved to. These and their strings make up the symbol file beside a
 // process's own. A frame with inlined calls has several in a row, the innermost first.
 struct SymbolRecord {

@@ -41,7 +41,9 @@ class RandomRecording {
     const uint64_t now = kRunStart + number * 100 * kMillisecond;
     if (random_() % 20 == 0) {
       open_ranges_.push_back(number);
-      Add(ChunkKind::kEvents, format::RangeStartRecord{now - 1, number, /*name=*/2, /*thread=*/1});
+      const uint64_t name = number % 2 == 0 ? 2 : 0;
+      Add(ChunkKind::kEvents, format::RangeStartRecord{now - 1, number, name, /*thread=*/1},
+          name == 0 ? absl::StrCat("request ", number) : "");
     } else if (random_() % 20 == 0 && !open_ranges_.empty()) {
       Add(ChunkKind::kEvents, format::RangeEndRecord{now - 1, open_ranges_.back()});
       open_ranges_.pop_back();
@@ -74,6 +76,7 @@ std::vector<std::string> RecordsOf(const Trace& trace) {
   add("op ", trace.ops);
   add("call ", trace.calls);
   add("range ", trace.ranges);
+  for (const Range& range : trace.ranges) lines.emplace_back(trace.strings[range.name]);
   return lines;
 }
 

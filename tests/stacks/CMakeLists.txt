@@ -8,6 +8,7 @@ set_target_properties(python_probe PROPERTIES OUTPUT_NAME xla_probe
 
 traceanalyze_test(stacks
   SOURCES
+    forgetting_test.cc
     native_stacks_test.cc
     promised_uploads_test.cc
     python_stacks_test.cc

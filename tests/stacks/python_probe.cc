@@ -1,10 +1,13 @@
 #include <cupti.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <fstream>
 #include <thread>
 
+#include "collector/host/python_scene.h"
 #include "collector/stacks/stack_observer.h"
+#include "stacks/full_table.h"
 #include "stacks/journal_bytes.h"
 
 namespace {
@@ -53,6 +56,14 @@ extern "C" uint32_t CaptureStack() { return Probe(kLaunch); }
 extern "C" uint64_t InstructionOfCopy() { return RecordOf(kUpload).instruction; }
 extern "C" uint32_t CopyFromXlaThread() { return ProbeFromThread("worker", kUpload); }
 extern "C" uint32_t LaunchFromAutogradThread() { return ProbeFromThread("pt_autograd_0", kLaunch); }
+
+extern "C" uint32_t SampleStack() {
+  static auto* const scene = new PythonScene(&ProbeObserver().capture());
+  return scene->PlaceOf(gettid()).stack;
+}
+extern "C" void ForgetStacks() {
+  traceanalyze::testing::MakeItForget(ProbeObserver().capture().table());
+}
 
 extern "C" void AskAboutPointer(const void* array) {
   ProbeObserver().OnPointerQuery(reinterpret_cast<uintptr_t>(array));

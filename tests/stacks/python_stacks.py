@@ -4,7 +4,7 @@ import ctypes
 import gc
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import FrameType
 
 WITHOUT_GIL = ctypes.CDLL(sys.argv[1])
@@ -80,6 +80,19 @@ def run_short_lived_code() -> None:
         gc.collect(0)
 
 
+def name_a_forgotten_stack(name: Callable[[], int]) -> None:
+    ids = []
+    for forgets in (False, True, False):
+        ids.append(name())
+        if forgets:
+            WITHOUT_GIL.ForgetStacks()
+    assert 0 < ids[0] == ids[1] < ids[2], ids
+
+
+if sys.argv[3:] == ["forget"]:
+    name_a_forgotten_stack(WITHOUT_GIL.CaptureStack)
+    name_a_forgotten_stack(WITHOUT_GIL.SampleStack)
+    sys.exit()
 sys.setswitchinterval(1e-5)
 probe()
 probe_from_workers()

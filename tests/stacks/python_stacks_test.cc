@@ -64,6 +64,13 @@ TEST_P(PythonStacksTest, CanBeReadFromAnotherThreadAtAnyMoment) {
   EXPECT_EQ(run.status, 0) << run.err;
 }
 
+TEST_P(PythonStacksTest, AreDefinedAgainOnceTheTableHasForgottenThem) {
+  const testing::Outcome run =
+      testing::RunProgram({GetParam(), testing::SourceRoot() / "tests/stacks/python_stacks.py",
+                           probe_, file_, "forget"});
+  EXPECT_EQ(run.status, 0) << run.err;
+}
+
 TEST_P(PythonStacksTest, AreExactForWaitingThreadsAndEmptyForEndedOnes) {
   ExpectWatcherCase("waiting_threads");
 }

@@ -47,6 +47,16 @@ def test_the_oldest_records_make_room_and_the_rest_is_whole():
     assert report()["complete"]
 
 
+def test_ranges_that_each_have_their_own_name_do_not_fill_a_ring():
+    done = record(*["requests=1000", FLUSHED] * 8)
+    assert "stopped" not in done.stderr
+    assert sum(part.stat().st_size for part in parts()) <= 256 << 10
+    assert report()["complete"]
+    last = json.loads(subprocess.check_output([
+        TRACEANALYZE, "analyze", "ring", "--format=json", "--range=the request with the number 8000"]))
+    assert last["totals"]["kernels"] == 1
+
+
 def test_a_part_that_is_missing_between_others_is_a_loss():
     record(*BURST * 6, options=("--keep", "512K"))
     assert len(parts()) >= 3

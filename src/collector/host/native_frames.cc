@@ -153,7 +153,7 @@ StackId NativeFrames::Intern() {
   for (const uintptr_t address : return_addresses_) hash = MixWord(hash, address);
   if (by_hash_.size() == kMaxStacks) by_hash_.clear();
   StackId& stack = by_hash_[hash];
-  if (stack != kNoStack) return stack;
+  if (table_.Knows(stack)) return stack;
   std::vector<LoadedModule> modules;
   modules.reserve(modules_.size());
   for (const LoadedModule* module : modules_) modules.push_back(*module);

@@ -32,7 +32,8 @@ PythonPlace PythonScene::InternWalked() {
   if (walked_.depth == 0) return {};
   if (by_hash_.size() == kMaxStacks) by_hash_.clear();
   StackId& stack = by_hash_[walked_.hash];
-  if (stack == kNoStack) stack = stacks_->table().AddPython(watcher_.Describe(walked_));
+  StackTable& table = stacks_->table();
+  if (!table.Knows(stack)) stack = table.AddPython(watcher_.Describe(walked_));
   return {stack, walked_.RecordedInstruction()};
 }
 

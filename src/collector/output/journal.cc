@@ -31,6 +31,11 @@ void EventLog::EndChunkLocked() {
 }
 
 uint64_t Journal::Intern(std::string_view text) {
+  size_t unlimited = SIZE_MAX;
+  return InternWithin(text, unlimited);
+}
+
+uint64_t Journal::InternWithin(std::string_view text, size_t& allowed_bytes) {
   // A program may name each of its ranges differently. Forgetting names only costs repeating them.
   constexpr size_t kMaxStringBytes = 8 << 20;
   constexpr size_t kBytesPerEntry = 128;
@@ -39,6 +44,8 @@ uint64_t Journal::Intern(std::string_view text) {
   text = text.substr(0, format::kMaxTextBytes);
   const std::lock_guard lock(strings_mutex_);
   if (const auto found = string_ids_.find(text); found != string_ids_.end()) return found->second;
+  if (text.size() > allowed_bytes) return 0;
+  allowed_bytes -= text.size();
   if (string_bytes_ > kMaxStringBytes) {
     string_ids_.clear();
     strings_.clear();

@@ -82,6 +82,9 @@ class Journal {
 
   // Returns the text's number, and defines it if it is new.
   uint64_t Intern(std::string_view text);
+  // The same, but a new text uses up its length of `allowed_bytes`, and gets zero if that is too
+  // little. Threads may share that variable, which the journal's lock guards.
+  uint64_t InternWithin(std::string_view text, size_t& allowed_bytes);
 
   // Gives the user a sentence, in every report on this recording.
   void Remark(std::string_view sentence) { Define(format::NoticeRecord{}, sentence); }

@@ -25,34 +25,6 @@ uint64_t BytesOf(const std::vector<PendingChunk>& chunks) {
 
 }  // namespace
 
-// The last chunk is filled up, so that a trickle of definitions does not make a chunk of each.
-void StandingDefinitions::Take(const std::vector<PendingChunk>& chunks) {
-  format::Encoder records;
-  const auto end_chunk = [&] {
-    bytes_ += records.bytes();
-    chunks_.push_back({format::ChunkKind::kDefinitions, records.records(), records.Take()});
-  };
-  const auto reopen_last_chunk = [&] {
-    if (chunks_.empty() || chunks_.back().payload.size() >= format::kChunkTargetBytes) return;
-    for (format::Decoder old(chunks_.back().payload); old.Next();) records.AddCopy(old);
-    bytes_ -= chunks_.back().payload.size();
-    chunks_.pop_back();
-  };
-  for (const PendingChunk& chunk : chunks) {
-    if (chunk.kind != format::ChunkKind::kDefinitions) continue;
-    for (format::Decoder record(chunk.payload); record.Next();) {
-      if (record.type() == format::RecordType::kWindow) {
-        is_open_ = record.As<format::WindowRecord>().open != 0;
-        continue;
-      }
-      if (records.records() == 0) reopen_last_chunk();
-      records.AddCopy(record);
-      if (records.bytes() >= format::kChunkTargetBytes) end_chunk();
-    }
-  }
-  if (records.records() > 0) end_chunk();
-}
-
 RecordingOutput::RecordingOutput(const Settings& settings) : settings_(settings) {
   if (!settings.kept_bytes) {
     file_.emplace(settings.folder, settings.max_bytes);
@@ -110,14 +82,15 @@ void RecordingOutput::BeginPart(const std::string& folder) {
   AppendEnd(format::EndRecord::kContinued);
   MakeRoom(standing_.bytes());
   next_part_.open = standing_.is_open().value_or(true);
-  next_part_.repeated_chunks = standing_.chunks().size();
+  const std::vector<PendingChunk> repeated = standing_.Chunks();
+  next_part_.repeated_chunks = repeated.size();
   format::Encoder first;
   first.Add(next_part_);
 
   RecordingFile file(folder, UINT64_MAX, format::PartSuffix(next_part_.run, next_part_.number));
   std::optional<std::string> problem =
       file.Append({{format::ChunkKind::kDefinitions, 1, first.Take()}});
-  if (!problem) problem = file.Append(standing_.chunks());
+  if (!problem) problem = file.Append(repeated);
   if (problem) {
     unlink(file.path().c_str());
     throw std::runtime_error(*problem);

@@ -8,24 +8,10 @@
 #include <vector>
 
 #include "collector/output/recording_file.h"
+#include "collector/output/standing_definitions.h"
 #include "collector/settings.h"
 
 namespace traceanalyze::collector {
-
-// The definitions that later records may still refer to, which every part repeats.
-class StandingDefinitions {
- public:
-  void Take(const std::vector<PendingChunk>& chunks);
-  const std::vector<PendingChunk>& chunks() const { return chunks_; }
-  uint64_t bytes() const { return bytes_; }
-  // Whether the last window record that was taken opened one. Nothing if there was none.
-  std::optional<bool> is_open() const { return is_open_; }
-
- private:
-  std::vector<PendingChunk> chunks_;
-  uint64_t bytes_ = 0;
-  std::optional<bool> is_open_;
-};
 
 // Where a process's records go: one file, or a ring of parts of which the oldest make room. With
 // windows at intervals, each has its own folder. Not thread-safe.

@@ -158,7 +158,10 @@ StackId StackCapture::Borrow(ThreadCache& cache, ApiRole role) {
   const void* base = is_nearby ? local : here;
   const uint64_t start =
       MixWord(MixWord(0, reinterpret_cast<uintptr_t>(callee)), reinterpret_cast<uintptr_t>(base));
-  if (const StackId* known = cache.memo.Find(start)) return *known;
+  if (const StackId* remembered = cache.memo.Find(start)) {
+    if (table_.Knows(*remembered)) return *remembered;
+    cache.memo = {};
+  }
   const StackId id = UnwindNative(cache, start, base);
   if (id != kNoStack || !is_nearby) return id;
   cache.beyond_stack = address;
@@ -194,9 +197,8 @@ void StackCapture::KeepWithinBudget(ThreadCache& cache) {
 template <typename Describe>
 StackId StackCapture::CapturePython(ThreadCache& cache, const Describe& describe) {
   const PythonStack& stack = cache.python;
-  if (const auto known = cache.by_hash.find(stack.hash); known != cache.by_hash.end()) {
-    return known->second;
-  }
+  const auto cached = cache.by_hash.find(stack.hash);
+  if (cached != cache.by_hash.end() && table_.Knows(cached->second)) return cached->second;
   cache.BeginSlowWork();
   const StackId id = cache.by_hash[stack.hash] = table_.AddPython(describe());
   KeepWithinBudget(cache);
@@ -215,9 +217,10 @@ StackId StackCapture::UnwindNative(ThreadCache& cache, uint64_t start, const voi
   uint64_t hash = 0;
   for (const uintptr_t address : addresses) hash = MixWord(hash, address);
   StackId& entry = cache.by_hash[hash];
-  if (entry != kNoStack && stack.slots.empty()) return entry;
+  const bool is_known = table_.Knows(entry);
+  if (is_known && stack.slots.empty()) return entry;
 
-  if (entry == kNoStack) entry = table_.AddNative(addresses);
+  if (!is_known) entry = table_.AddNative(addresses);
   const StackId id = entry;
   if (!stack.slots.empty()) cache.memo.Remember(start, stack.slots, id);
   KeepWithinBudget(cache);

@@ -14,6 +14,7 @@ StackId StackTable::AddNative(std::span<const uintptr_t> return_addresses) {
 StackId StackTable::AddNative(std::span<const uintptr_t> return_addresses,
                               std::span<const LoadedModule> modules) {
   const std::lock_guard lock(mutex_);
+  ForgetIfFull();
   StackId stack = kNoStack;
   for (auto address = return_addresses.rbegin(); address != return_addresses.rend(); ++address) {
     const uintptr_t call = *address - 1;  // The return address may already be on the next line.
@@ -28,6 +29,7 @@ StackId StackTable::AddNative(std::span<const uintptr_t> return_addresses,
 
 StackId StackTable::AddPython(std::span<const PythonLine> lines) {
   const std::lock_guard lock(mutex_);
+  ForgetIfFull();
   StackId stack = kNoStack;
   for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
     stack = Push(stack, {.line = line->line,
@@ -52,14 +54,16 @@ uint64_t StackTable::ModuleId(const LoadedModule& module) {
   return entry->second;
 }
 
-StackId StackTable::Push(StackId caller, format::FrameRecord frame) {
-  // About 8 MiB. Forgetting only costs defining a stack again, under a new number.
-  constexpr size_t kMaxEntries = 128 << 10;
-  if (frames_.size() + nodes_.size() > kMaxEntries) {
-    frames_.clear();
-    nodes_.clear();
-  }
+// Forgetting only costs defining a stack again, under a new number.
+void StackTable::ForgetIfFull() {
+  if (frames_.size() + nodes_.size() < kMaxEntries) return;
+  frames_.clear();
+  nodes_.clear();
+  journal_.Define(format::FreshStacksRecord{});
+  first_known_.store(last_node_ + 1, std::memory_order_relaxed);
+}
 
+StackId StackTable::Push(StackId caller, format::FrameRecord frame) {
   uint32_t& frame_id =
       frames_[{frame.offset, frame.module, frame.line, frame.function, frame.file}];
   if (frame_id == 0) {

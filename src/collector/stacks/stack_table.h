@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -21,6 +23,9 @@ namespace traceanalyze::collector {
 // slow to ask for every call. Stacks are given innermost first.
 class StackTable {
  public:
+  // Once it has this many frames and nodes, it forgets them all. They take about 8 MiB.
+  static constexpr size_t kMaxEntries = 128 << 10;
+
   explicit StackTable(Journal& journal) : journal_(journal) {}
 
   StackId AddNative(std::span<const uintptr_t> return_addresses);
@@ -29,7 +34,12 @@ class StackTable {
                     std::span<const LoadedModule> modules);
   StackId AddPython(std::span<const PythonLine> lines);
 
+  // Whether a number that was cached may still be used. A ring soon drops the definitions of
+  // forgotten stacks, so those must be added again. This is quick, and false for kNoStack.
+  bool Knows(StackId stack) const { return stack >= first_known_.load(std::memory_order_relaxed); }
+
  private:
+  void ForgetIfFull();
   uint64_t ModuleId(const LoadedModule& module);
   StackId Push(StackId caller, format::FrameRecord frame);
 
@@ -40,6 +50,7 @@ class StackTable {
   std::unordered_map<uint64_t, StackId> nodes_;
   uint32_t last_frame_ = 0;
   StackId last_node_ = kNoStack;
+  std::atomic<StackId> first_known_ = kNoStack + 1;
 };
 
 }  // namespace traceanalyze::collector

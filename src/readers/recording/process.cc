@@ -87,7 +87,7 @@ class ProcessReader {
         AddCollective(record.As<format::CollectiveRecord>());
         break;
       case RecordType::kRangeStart:
-        range_starts_.push_back(record.As<format::RangeStartRecord>());
+        range_starts_.emplace_back(record.As<format::RangeStartRecord>(), record.text());
         break;
       case RecordType::kRangeEnd: {
         const auto end = record.As<format::RangeEndRecord>();
@@ -223,7 +223,7 @@ class ProcessReader {
   // A range that never ended runs to the end of the recording.
   void AddRanges() {
     const Nanos last_time = std::max(last_time_, file_.latest_unread());
-    for (const format::RangeStartRecord& range : range_starts_) {
+    for (const auto& [range, text] : range_starts_) {
       const auto end = range_ends_.find(range.id);
       const bool still_allows =
           range.allowed_rule != 0 && (end == range_ends_.end() || !IsTooOld(end->second));
@@ -231,7 +231,8 @@ class ProcessReader {
       const auto start = static_cast<Nanos>(std::max(range.time, OldestTime()));
       const Interval time = {start,
                              std::max(start, end != range_ends_.end() ? end->second : last_time)};
-      const StringId name = builder_.InternString(definitions_.Text(range.name));
+      const StringId name =
+          builder_.InternString(range.name != 0 ? definitions_.Text(range.name) : text);
       const ThreadIndex thread = definitions_.Thread(range.thread);
       if (range.allowed_rule == 0) {
         builder_.AddRange({.time = time, .name = name, .thread = thread});
@@ -299,7 +300,7 @@ class ProcessReader {
   std::optional<RecordedMemory> memory_;
 
   absl::flat_hash_map<uint64_t, uint32_t> row_bytes_;  // By correlation.
-  std::vector<format::RangeStartRecord> range_starts_;
+  std::vector<std::pair<format::RangeStartRecord, std::string_view>> range_starts_;
   absl::flat_hash_map<uint64_t, Nanos> range_ends_;
   Nanos last_time_ = 0;
   uint64_t kernels_ = 0;  // Outside graphs.

@@ -42,6 +42,15 @@ void WorkInThreads(Value times) {
   }
 }
 
+void WorkInNumberedRanges(Value times) {
+  static int requests = 0;
+  for (int i = std::stoi(times); i > 0; --i) {
+    nvtxRangePushA(("the request with the number " + std::to_string(++requests)).c_str());
+    Work("1");
+    nvtxRangePop();
+  }
+}
+
 // Through the driver, and without the kernels' records.
 void LaunchKernels(Value times) {
   for (int i = std::stoi(times); i > 0; --i) Call("cuLaunchKernel", nullptr);
@@ -105,6 +114,7 @@ std::map<std::string, std::function<void(Value)>> Steps(const char* self) {
       {"work", Work},
       {"launch", LaunchKernels},
       {"serve", Serve},
+      {"requests", WorkInNumberedRanges},
       {"threads", WorkInThreads},
       {"one-of-each", [](Value) { DoOneOfEach(); }},
       {"graph", [](Value nodes) { BuildGraph(nodes, "cuGraphInstantiateWithFlags"); }},

@@ -1,8 +1,10 @@
-// Serves requests, each an upload and four kernels, until the file "stop" exists. While "fault"
-// does, it uploads from pageable memory. It has no graph, with which CUPTI 13 would leak memory at
-// each launch: check_memory.py measures that.
+// Serves requests, each an upload and four kernels in a range with its own name, until the file
+// "stop" exists. While "fault" does, it uploads from pageable memory. It has no graph, with which
+// CUPTI 13 would leak memory at each launch: check_memory.py measures that.
+#include <nvtx3/nvToolsExt.h>
 #include <unistd.h>
 
+#include <string>
 #include <vector>
 
 namespace {
@@ -20,7 +22,8 @@ int main() {
   cudaMallocHost(&pinned, kValues * sizeof(float));
   cudaMalloc(&device, kValues * sizeof(float));
 
-  while (access("stop", F_OK) != 0) {
+  for (size_t number = 1; access("stop", F_OK) != 0; ++number) {
+    nvtxRangePushA(("request " + std::to_string(number)).c_str());
     const float* request = access("fault", F_OK) == 0 ? pageable.data() : pinned;
     cudaMemcpyAsync(device, request, kValues * sizeof(float), cudaMemcpyHostToDevice,
                     cudaStreamPerThread);
@@ -28,5 +31,6 @@ int main() {
       Scale<<<kValues / 256, 256, 0, cudaStreamPerThread>>>(device);
     }
     if (cudaDeviceSynchronize() != cudaSuccess) return 1;
+    nvtxRangePop();
   }
 }
