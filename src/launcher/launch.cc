@@ -76,6 +76,7 @@ bool NeverReachedGpu(const RecordingFile& file) {
 
 void FinishRecording(const std::filesystem::path& folder, LaunchResult& result) {
   std::set<uint64_t> rings;
+  std::vector<std::filesystem::path> to_resolve;
   for (const std::filesystem::path& path : RecordingFilesIn(folder)) {
     const RecordingFile file(path);
     if (file.EndsWith(format::EndRecord::kNotStarted)) {
@@ -88,8 +89,11 @@ void FinishRecording(const std::filesystem::path& folder, LaunchResult& result) 
     for (const std::string& uuid : uuids) {
       if (std::ranges::count(result.gpu_uuids, uuid) == 0) result.gpu_uuids.push_back(uuid);
     }
-    // A ring's last part has all of its stacks.
-    if (!file.EndsWith(format::EndRecord::kContinued)) ResolveStacks(path, file.contents());
+    to_resolve.push_back(path);
+  }
+  // A ring's last part mostly has all of its frames, so each binary is then read only once.
+  for (auto path = to_resolve.rbegin(); path != to_resolve.rend(); ++path) {
+    ResolveStacks(*path, RecordingFile(*path).contents());
   }
   // Files that hold nothing would only make the next attempt refuse the folder.
   if (result.processes == 0) RemoveRecordingFiles(folder);

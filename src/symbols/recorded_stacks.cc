@@ -68,8 +68,16 @@ bool ResolveNewFrames(RecordedStacks& stacks) {
 RecordedStacks ResolveStacks(const std::filesystem::path& file,
                              const format::FileContents& contents) {
   RecordedStacks stacks = DecodeStacks(contents);
-  LoadSymbols(SymbolFileOf(file), stacks);
-  if (ResolveNewFrames(stacks)) StoreSymbols(SymbolFileOf(file), stacks);
+  SymbolsByFrame stored = LoadSymbols(SymbolFileOf(file));
+  for (auto& [id, frame] : stacks.frames) {
+    if (!frame.is_python) frame.symbols = std::move(stored[id]);
+  }
+  if (!ResolveNewFrames(stacks)) return stacks;
+  // The rest of `stored` stays, since it may be for a ring's other parts.
+  for (const auto& [id, frame] : stacks.frames) {
+    if (!frame.is_python) stored[id] = frame.symbols;
+  }
+  StoreSymbols(SymbolFileOf(file), stored);
   return stacks;
 }
 

@@ -12,13 +12,15 @@
 
 #include "base/error.h"
 #include "base/output.h"
+#include "format/chunks.h"
 #include "format/parts.h"
+#include "format/stack_records.h"
 
 namespace traceanalyze {
 namespace {
 
 // Each chunk has whole frames and all of their strings, so that damage loses no more than it.
-void EncodeSymbols(const RecordedStacks& stacks, std::ostream& out) {
+void EncodeSymbols(const SymbolsByFrame& symbols, std::ostream& out) {
   format::FileEncoder file;
   format::Encoder records;
   absl::flat_hash_map<std::string_view, uint64_t> strings;
@@ -28,9 +30,8 @@ void EncodeSymbols(const RecordedStacks& stacks, std::ostream& out) {
     return entry->second;
   };
   out << format::FileEncoder::Header();
-  for (const auto& [id, frame] : stacks.frames) {
-    if (frame.is_python) continue;
-    for (const Symbol& symbol : frame.symbols) {
+  for (const auto& [id, chain] : symbols) {
+    for (const Symbol& symbol : chain) {
       records.Add(
           format::SymbolRecord{id, symbol.line, intern(symbol.function), intern(symbol.file)});
     }
@@ -49,14 +50,15 @@ std::filesystem::path SymbolFileOf(std::filesystem::path process_file) {
   return process_file.replace_filename(std::string(format::WithoutPartNumber(stem)) + ".symbols");
 }
 
-void LoadSymbols(const std::filesystem::path& file, RecordedStacks& stacks) {
+SymbolsByFrame LoadSymbols(const std::filesystem::path& file) {
   std::error_code ignored;
-  if (!std::filesystem::is_regular_file(file, ignored)) return;
+  if (!std::filesystem::is_regular_file(file, ignored)) return {};
   std::ostringstream buffer;
   buffer << std::ifstream(file, std::ios::binary).rdbuf();
   const std::string bytes = std::move(buffer).str();
-  if (format::FileVersion(bytes) != format::kVersion) return;
+  if (format::FileVersion(bytes) != format::kVersion) return {};
 
+  SymbolsByFrame symbols;
   for (const format::ChunkView& chunk : format::ScanFile(bytes).chunks) {
     absl::flat_hash_map<uint64_t, std::string_view> strings;
     for (format::Decoder record(chunk.payload); record.Next();) {
@@ -64,19 +66,18 @@ void LoadSymbols(const std::filesystem::path& file, RecordedStacks& stacks) {
         strings[record.As<format::StringRecord>().id] = record.text();
       } else if (record.type() == format::RecordType::kSymbol) {
         const auto symbol = record.As<format::SymbolRecord>();
-        const auto frame = stacks.frames.find(symbol.frame);
-        if (frame == stacks.frames.end() || frame->second.is_python) continue;
-        frame->second.symbols.push_back({std::string(strings[symbol.function]),
+        symbols[symbol.frame].push_back({std::string(strings[symbol.function]),
                                          std::string(strings[symbol.file]),
                                          static_cast<uint32_t>(symbol.line)});
       }
     }
   }
+  return symbols;
 }
 
-void StoreSymbols(const std::filesystem::path& file, const RecordedStacks& stacks) {
+void StoreSymbols(const std::filesystem::path& file, const SymbolsByFrame& symbols) {
   try {
-    WriteFileAtomically(file, [&stacks](std::ostream& out) { EncodeSymbols(stacks, out); });
+    WriteFileAtomically(file, [&symbols](std::ostream& out) { EncodeSymbols(symbols, out); });
   } catch (const Error&) {
     return;
   }

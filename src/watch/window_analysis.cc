@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/units.h"
 #include "calibration/calibration.h"
 #include "calibration/matching.h"
 #include "launcher/recording_folder.h"
@@ -17,12 +18,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// A symbol file spares the next analysis from reading the program's binaries. It also gathers
+// frames that no window has any more, so it starts anew at a size that few programs' live frames
+// reach.
+constexpr uintmax_t kMostSymbolBytes = 8 * kMiB;
+
 void FillWorkspace(const std::vector<fs::path>& files, const fs::path& workspace) {
   fs::create_directories(workspace);
   std::set<fs::path> symbols;
   for (const fs::path& file : files) symbols.insert(SymbolFileOf(workspace / file.filename()));
   for (const fs::path& old : std::vector<fs::path>(fs::directory_iterator(workspace), {})) {
-    if (!symbols.contains(old)) fs::remove_all(old);
+    if (!symbols.contains(old) || fs::file_size(old) > kMostSymbolBytes) fs::remove_all(old);
   }
   std::vector<std::string> uuids;
   for (const fs::path& file : files) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "format/chunks.h"
+#include "format/parts.h"
 #include "support/program.h"
 #include "support/scratch_folder.h"
 #include "symbols/elf_file.h"
@@ -152,6 +153,23 @@ TEST_F(SymbolizerTest, StoredSymbolsOutliveTheProgram) {
   fs::resize_file(SymbolFileOf(file), fs::file_size(SymbolFileOf(file)) - 1);
   EXPECT_THAT(resolve().frames[1].symbols, ElementsAre());
   EXPECT_THAT(resolve().missing_modules, ElementsAre(HasSubstr("/app")));
+}
+
+TEST_F(SymbolizerTest, OnePartOfARingLeavesTheSymbolsOfTheOthers) {
+  Build({"-g"});
+  const auto resolve_frame_of_part = [&](uint64_t number) {
+    format::Encoder records;
+    records.Add(format::StringRecord{1}, module_.path);
+    records.Add(format::ModuleRecord{.id = 1, .path = 1}, module_.build_id);
+    records.Add(format::FrameRecord{.id = number, .offset = offset_, .module = 1});
+    const std::string bytes = format::FileEncoder::Header() +
+                              format::FileEncoder().Chunk(format::ChunkKind::kDefinitions, records);
+    const fs::path part = folder_.path() / ("process" + format::PartSuffix(7, number) + ".tarec");
+    return ResolveStacks(part, format::ScanFile(bytes)).frames[number].symbols;
+  };
+  for (const uint64_t number : {1, 2}) EXPECT_EQ(resolve_frame_of_part(number), ExactLines());
+  fs::remove(program_);
+  for (const uint64_t number : {1, 2}) EXPECT_EQ(resolve_frame_of_part(number), ExactLines());
 }
 
 }  // namespace

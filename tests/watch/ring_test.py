@@ -1,5 +1,6 @@
 """record --keep."""
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -55,6 +56,17 @@ def test_ranges_that_each_have_their_own_name_do_not_fill_a_ring():
     last = json.loads(subprocess.check_output([
         TRACEANALYZE, "analyze", "ring", "--format=json", "--range=the request with the number 8000"]))
     assert last["totals"]["kernels"] == 1
+
+
+def test_stacks_that_the_collector_has_forgotten_keep_their_names_without_the_program():
+    program = Path(shutil.copy(FAKE_PROGRAM, "program")).resolve()
+    subprocess.run([TRACEANALYZE, "record", "-o", "ring", "--no-host", "--keep", "16M", "--",
+                    program, *["new-stacks=4000", FLUSHED] * 6], check=True)
+    program.unlink()
+    assert len(parts()) > 1
+    kept = operations()
+    assert len(kept) == 6 * 4000 * 2
+    assert all(operation["function"] for operation in kept)
 
 
 def test_a_part_that_is_missing_between_others_is_a_loss():

@@ -142,6 +142,16 @@ def test_the_watchers_memory_cannot_jump_by_a_huge_page():
     assert flags and not any("hg" in each.split() for each in flags)
 
 
+def test_symbols_that_have_piled_up_are_thrown_away():
+    with watching(*SERVER) as watch:
+        watch.line_with("a step")
+        [symbols] = WATCHED.glob(".window/*.symbols")
+        os.truncate(symbols, 9 << 20)
+        for _ in range(2):
+            watch.line_with("a step")
+        eventually(lambda: symbols.exists() and symbols.stat().st_size < 1 << 20)
+
+
 def test_a_stalled_watcher_skips_windows_and_counts_them():
     with watching(*SERVER) as watch:
         watch.line_with("a step")

@@ -54,13 +54,16 @@ void WatchedThread::Pause() {
 bool WatchedThread::IsStillWaiting(Nanos cpu_time) {
   constexpr uint64_t kLongWait = 64;
   constexpr uint64_t kGlancesPerCheck = 16;
+  // Every few seconds its stacks are taken again, in case the table has forgotten their numbers.
+  constexpr uint64_t kGlancesPerRenewal = 4096;
   const std::optional<format::HostSampleRecord>& wait = writer_.wait();
   if (!last_ || !wait || cpu_time != last_->cpu_time || !context_.has_exact_cpu_time) {
     glances_ = 0;
     return false;
   }
   if (wait->state == SampleState::kDescheduled) return true;
-  if (++glances_ > kLongWait && glances_ % kGlancesPerCheck != 0) return true;
+  if (++glances_ % kGlancesPerRenewal == 0) return false;
+  if (glances_ > kLongWait && glances_ % kGlancesPerCheck != 0) return true;
   const std::optional<ThreadStatus> status = probe_.Status();
   return status && !status->is_runnable;
 }

@@ -51,6 +51,24 @@ void WorkInNumberedRanges(Value times) {
   }
 }
 
+// Each bit of `path` chooses between two calls, so each path has a stack of its own.
+[[gnu::noinline]] void WorkAtEndOf(uint64_t path, int bits) {
+  static volatile int side = 0;  // Keeps the two calls apart.
+  if (bits == 0) return Work("1");
+  if (path % 2 == 0) {
+    WorkAtEndOf(path / 2, bits - 1);
+    side = 1;
+  } else {
+    WorkAtEndOf(path / 2, bits - 1);
+    side = side + 2;
+  }
+}
+
+void WorkInNewStacks(Value times) {
+  static uint64_t paths = 0;
+  for (int i = std::stoi(times); i > 0; --i) WorkAtEndOf(++paths, 48);
+}
+
 // Through the driver, and without the kernels' records.
 void LaunchKernels(Value times) {
   for (int i = std::stoi(times); i > 0; --i) Call("cuLaunchKernel", nullptr);
@@ -114,6 +132,7 @@ std::map<std::string, std::function<void(Value)>> Steps(const char* self) {
       {"work", Work},
       {"launch", LaunchKernels},
       {"serve", Serve},
+      {"new-stacks", WorkInNewStacks},
       {"requests", WorkInNumberedRanges},
       {"threads", WorkInThreads},
       {"one-of-each", [](Value) { DoOneOfEach(); }},
