@@ -1,11 +1,15 @@
 // What a ring repeats of the stacks stays bounded, and covers every stack that can still be named.
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <array>
+#include <future>
 #include <memory>
 #include <set>
+#include <thread>
 
 #include "collector/host/native_frames.h"
+#include "collector/host/watched_thread.h"
 #include "collector/output/standing_definitions.h"
 #include "collector/stacks/stack_capture.h"
 #include "stacks/full_table.h"
@@ -70,6 +74,47 @@ TEST_F(ForgettingTest, DefinesASamplesStackAgain) {
   copy->instruction = reinterpret_cast<uintptr_t>(&testing::MakeItForget);
   ExpectItIsAlwaysRepeated(
       [&] { return frames.Resolve(*copy, NativeFrames::Python::kNone).stack; });
+}
+
+TEST_F(ForgettingTest, DefinesAWaitingThreadsStackAgain) {
+  std::promise<pid_t> id;
+  std::promise<void> release;
+  const std::jthread parked([&] {
+    id.set_value(gettid());
+    release.get_future().wait();
+  });
+  Journal samples;
+  const std::shared_ptr<EventLog> log = samples.NewLog();
+  PythonScene python(&capture_);
+  NativeFrames native(capture_.table());
+  LookContext context = {.clock = CLOCK_REALTIME,
+                         .log = *log,
+                         .python = python,
+                         .stacks = &capture_.table(),
+                         .native = &native,
+                         .has_exact_cpu_time = true};
+  WatchedThread thread({.id = id.get_future().get()}, context);
+  // A long wait is written in pieces, so some soon has a stack.
+  const auto await_stack = [&] {
+    samples.Drain();
+    for (int look = 0; look < 5000; ++look) {
+      thread.Look(/*may_examine=*/true);
+      for (const PendingChunk& chunk : samples.Drain()) {
+        for (format::Decoder record(chunk.payload); record.Next();) {
+          const auto sample = record.As<format::HostSampleRecord>();
+          if (sample.duration > 0 && capture_.table().Knows(sample.native_stack)) return true;
+        }
+      }
+      usleep(1000);
+    }
+    return false;
+  };
+  const bool shows_waits = await_stack();
+  testing::MakeItForget(capture_.table());
+  const bool is_renewed = shows_waits && await_stack();
+  release.set_value();
+  if (!shows_waits) GTEST_SKIP() << "/proc does not show system calls here";
+  EXPECT_TRUE(is_renewed);
 }
 
 }  // namespace

@@ -21,7 +21,9 @@ SamplingRounds::SamplingRounds(Journal& journal, ThreadRoster& roster, StackCapt
       log_(journal.NewLog()),
       python_(stacks),
       context_{.clock = clock, .log = *log_, .python = python_} {
-  if (stacks != nullptr) native_.emplace(stacks->table());
+  if (stacks == nullptr) return;
+  context_.stacks = &stacks->table();
+  native_.emplace(stacks->table());
 }
 
 void SamplingRounds::Prepare() {

@@ -54,18 +54,20 @@ void WatchedThread::Pause() {
 bool WatchedThread::IsStillWaiting(Nanos cpu_time) {
   constexpr uint64_t kLongWait = 64;
   constexpr uint64_t kGlancesPerCheck = 16;
-  // Every few seconds its stacks are taken again, in case the table has forgotten their numbers.
-  constexpr uint64_t kGlancesPerRenewal = 4096;
   const std::optional<format::HostSampleRecord>& wait = writer_.wait();
-  if (!last_ || !wait || cpu_time != last_->cpu_time || !context_.has_exact_cpu_time) {
+  if (!last_ || !wait || cpu_time != last_->cpu_time || !context_.has_exact_cpu_time ||
+      IsForgotten(wait->python_stack) || IsForgotten(wait->native_stack)) {
     glances_ = 0;
     return false;
   }
   if (wait->state == SampleState::kDescheduled) return true;
-  if (++glances_ % kGlancesPerRenewal == 0) return false;
-  if (glances_ > kLongWait && glances_ % kGlancesPerCheck != 0) return true;
+  if (++glances_ > kLongWait && glances_ % kGlancesPerCheck != 0) return true;
   const std::optional<ThreadStatus> status = probe_.Status();
   return status && !status->is_runnable;
+}
+
+bool WatchedThread::IsForgotten(StackId stack) const {
+  return stack != kNoStack && !context_.stacks->Knows(stack);
 }
 
 void WatchedThread::LengthenWait() {
@@ -85,6 +87,7 @@ void WatchedThread::Examine(ThreadStatus status, Reading& reading, const Reading
   const Progress progress = {reading.time, reading.time - last.time,
                              reading.cpu_time - last.cpu_time};
   NoteIo(reading, last);
+  if (IsForgotten(last_running_stack_)) last_running_stack_ = kNoStack;
 
   std::optional<KernelEntry> entry;
   if (!status.is_runnable) entry = probe_.Entry();

@@ -23,7 +23,8 @@ struct LookContext {
   clockid_t clock;
   EventLog& log;
   PythonScene& python;
-  NativeFrames* native = nullptr;  // Null if no native frames can be had.
+  const StackTable* stacks = nullptr;  // Null if samples have no frames.
+  NativeFrames* native = nullptr;      // Null if no native frames can be had.
   bool keeps_files_open = false;
   bool has_cpu_samples = false;
   // A sandbox may count CPU time in coarse steps, between which a thread seems not to run.
@@ -68,6 +69,7 @@ class WatchedThread {
   };
 
   bool IsStillWaiting(Nanos cpu_time);
+  bool IsForgotten(StackId stack) const;
   void LengthenWait();
   void Examine(ThreadStatus status, Reading& reading, const Reading& last);
   void NotePython(format::HostSampleRecord& sample);
