@@ -115,6 +115,19 @@ TEST(Recording, CountsTheNodesOfGraphsThatWereTimedAsAWhole) {
   EXPECT_TRUE(trace.processes.at(0).recording_cost);
 }
 
+// One window of watch on tests/gpu/programs/server.cu on an H200, with its paths rewritten.
+TEST(Recording, ReadsAPartAloneWhoseRangesCarryTheirNames) {
+  const Trace trace = ReadPath(SourceRoot() / "tests/fixtures/recording-v1/watched-window");
+  EXPECT_FALSE(trace.losses.Any());
+  constexpr size_t kRequests = 671;
+  EXPECT_EQ(trace.ops.size(), kRequests * 5);
+  ASSERT_EQ(trace.ranges.size(), kRequests);
+  for (size_t request = 0; request < kRequests; ++request) {
+    ASSERT_EQ(trace.strings[trace.ranges[request].name],
+              "request " + std::to_string(15522 + request));
+  }
+}
+
 TEST(Recording, CutOrDamagedAtAnyByteIsMarkedOrRefused) {
   const ScratchFolder folder;
   const Trace whole = ReadPath(OrderingFixture("13.0"));
