@@ -21,8 +21,9 @@ def parts():
     return sorted(Path("ring").glob("*.tarec"))
 
 
-def report():
-    return json.loads(subprocess.check_output([TRACEANALYZE, "analyze", "ring", "--format=json"]))
+def report(*options):
+    command = [TRACEANALYZE, "analyze", "ring", "--format=json", *options]
+    return json.loads(subprocess.check_output(command))
 
 
 def operations():
@@ -53,9 +54,7 @@ def test_ranges_that_each_have_their_own_name_do_not_fill_a_ring():
     assert "stopped" not in done.stderr
     assert sum(part.stat().st_size for part in parts()) <= 256 << 10
     assert report()["complete"]
-    last = json.loads(subprocess.check_output([
-        TRACEANALYZE, "analyze", "ring", "--format=json", "--range=the request with the number 8000"]))
-    assert last["totals"]["kernels"] == 1
+    assert report("--range=the request with the number 8000")["totals"]["kernels"] == 1
 
 
 def test_stacks_that_the_collector_has_forgotten_keep_their_names_without_the_program():
