@@ -76,9 +76,9 @@ bool NeverReachedGpu(const RecordingFile& file) {
 
 void FinishRecording(const std::filesystem::path& folder, LaunchResult& result) {
   std::set<uint64_t> rings;
-  std::vector<std::filesystem::path> to_resolve;
+  std::vector<RecordingFile> to_resolve;
   for (const std::filesystem::path& path : RecordingFilesIn(folder)) {
-    const RecordingFile file(path);
+    RecordingFile file(path);
     if (file.EndsWith(format::EndRecord::kNotStarted)) {
       result.collector_failure = file.ending()->text;
       continue;
@@ -89,11 +89,12 @@ void FinishRecording(const std::filesystem::path& folder, LaunchResult& result) 
     for (const std::string& uuid : uuids) {
       if (std::ranges::count(result.gpu_uuids, uuid) == 0) result.gpu_uuids.push_back(uuid);
     }
-    to_resolve.push_back(path);
+    file.ReleasePages();
+    to_resolve.push_back(std::move(file));
   }
   // A ring's last part mostly has all of its frames, so each binary is then read only once.
-  for (auto path = to_resolve.rbegin(); path != to_resolve.rend(); ++path) {
-    ResolveStacks(*path, RecordingFile(*path).contents());
+  for (; !to_resolve.empty(); to_resolve.pop_back()) {
+    ResolveStacks(to_resolve.back().path(), to_resolve.back().contents());
   }
   // Files that hold nothing would only make the next attempt refuse the folder.
   if (result.processes == 0) RemoveRecordingFiles(folder);
