@@ -134,14 +134,18 @@ TEST_F(SymbolizerTest, RefusesAnyOtherFileAtThatPath) {
   EXPECT_EQ(Resolve(), std::nullopt);
 }
 
+std::string RecordingOfFrame(uint64_t id, const ModuleIdentity& module, uint64_t offset) {
+  format::Encoder records;
+  records.Add(format::StringRecord{1}, module.path);
+  records.Add(format::ModuleRecord{.id = 1, .path = 1}, module.build_id);
+  records.Add(format::FrameRecord{.id = id, .offset = offset, .module = 1});
+  return format::FileEncoder::Header() +
+         format::FileEncoder().Chunk(format::ChunkKind::kDefinitions, records);
+}
+
 TEST_F(SymbolizerTest, StoredSymbolsOutliveTheProgram) {
   Build({"-g"});
-  format::Encoder records;
-  records.Add(format::StringRecord{1}, module_.path);
-  records.Add(format::ModuleRecord{.id = 1, .path = 1}, module_.build_id);
-  records.Add(format::FrameRecord{.id = 1, .offset = offset_, .module = 1});
-  const std::string bytes = format::FileEncoder::Header() +
-                            format::FileEncoder().Chunk(format::ChunkKind::kDefinitions, records);
+  const std::string bytes = RecordingOfFrame(1, module_, offset_);
   const fs::path file = folder_.path() / "process.tarec";
   const auto resolve = [&] { return ResolveStacks(file, format::ScanFile(bytes)); };
 
@@ -158,12 +162,7 @@ TEST_F(SymbolizerTest, StoredSymbolsOutliveTheProgram) {
 TEST_F(SymbolizerTest, OnePartOfARingLeavesTheSymbolsOfTheOthers) {
   Build({"-g"});
   const auto resolve_frame_of_part = [&](uint64_t number) {
-    format::Encoder records;
-    records.Add(format::StringRecord{1}, module_.path);
-    records.Add(format::ModuleRecord{.id = 1, .path = 1}, module_.build_id);
-    records.Add(format::FrameRecord{.id = number, .offset = offset_, .module = 1});
-    const std::string bytes = format::FileEncoder::Header() +
-                              format::FileEncoder().Chunk(format::ChunkKind::kDefinitions, records);
+    const std::string bytes = RecordingOfFrame(number, module_, offset_);
     const fs::path part = folder_.path() / ("process" + format::PartSuffix(7, number) + ".tarec");
     return ResolveStacks(part, format::ScanFile(bytes)).frames[number].symbols;
   };
